@@ -1,0 +1,1 @@
+"""A course folder: its settings, assignments, submissions and results."""

@@ -1,0 +1,158 @@
+"""The settings of course_config.py, each declared once and checked on loading."""
+
+import difflib
+import traceback
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import datetime, time
+from pathlib import Path
+from zoneinfo import ZoneInfo, available_timezones
+
+from traitlets import Dict, Float, HasTraits, Int, List, TraitError, Unicode
+from traitlets.config import Config, PyFileConfigLoader
+
+from nbassay.errors import Refusal
+
+CONFIG_FILE = "course_config.py"
+
+
+class CourseSection(HasTraits):
+    title = Unicode("Untitled course", help="Shown in notebooks and pages.")
+    time_zone = Unicode("UTC", help="IANA name of the zone in which deadlines are written.")
+    lms_time_zone = Unicode("", help="Zone of the times in LMS downloads, if it is another.")
+    deadlines = Dict(help="Assignment -> 'YYYY-MM-DD HH:MM', or None.")
+    extensions = Dict(Dict(key_trait=Unicode()), help="Assignment -> student -> own deadline.")
+    excused = Dict(List(Unicode()), help="Assignment -> students who get no grade.")
+    data = Dict(List(Unicode()), help="Assignment -> files of data/ that its notebook carries.")
+
+
+class LatePolicy(HasTraits):
+    grace_minutes = Float(15, min=0, help="Work this late is still on time.")
+    percent_per_day = Float(10, min=0, max=100, help="Share of the maximum per started day.")
+    max_percent = Float(100, min=0, max=100, help="The largest penalty.")
+
+
+class Limits(HasTraits):
+    cell_seconds = Float(30, min=0.1, help="Time for one cell, or one call by a test.")
+    notebook_seconds = Float(600, min=1, help="Time for a submission; then a person decides.")
+    memory_mb = Int(2048, min=64, help="Memory beyond what the supplied first cells use.")
+    processes = Int(64, min=16, help="Processes and threads at one time.")
+    disk_mb = Int(256, min=1, help="Size of the scratch folder.")
+    output_kb = Int(100, min=1, help="Text kept from one cell.")
+
+
+SECTIONS = {"Course": CourseSection, "LatePolicy": LatePolicy, "Limits": Limits}
+
+
+@dataclass(frozen=True)
+class Settings:
+    course: CourseSection
+    late: LatePolicy
+    limits: Limits
+    config: Config  # the whole file, nbgrader's sections included
+
+    @property
+    def zone(self) -> ZoneInfo:
+        return ZoneInfo(self.course.time_zone)
+
+    def deadline(self, assignment: str, student: str | None = None) -> datetime | None:
+        """The student's own deadline if there is one, else the class's."""
+        own = self.course.extensions.get(assignment, {}).get(student)
+        written = own or self.course.deadlines.get(assignment)
+        return None if written is None else _moment(written, self.zone)
+
+
+def run_config_file(path: Path) -> Config:
+    try:
+        return PyFileConfigLoader(path.name, str(path.parent)).load_config()
+    except Exception as error:
+        frames = traceback.extract_tb(error.__traceback__)
+        lines = [f", line {frame.lineno}" for frame in frames if frame.filename == str(path)]
+        where = lines[-1] if lines else ""
+        raise Refusal(f"{path.name}{where}: {type(error).__name__}: {error}") from error
+
+
+def read_settings(config: Config, assignments: list[str]) -> Settings:
+    _check_section_names(config)
+    course, late, limits = (_section(name, config) for name in SECTIONS)
+    settings = Settings(course, late, limits, config)  # type: ignore[arg-type]
+    _check_course(settings, assignments)
+    return settings
+
+
+def did_you_mean(word: str, known: Iterable[str]) -> str:
+    by_case = {name.lower(): name for name in known}
+    close = difflib.get_close_matches(word.lower(), by_case, n=1)
+    return f" Did you mean {by_case[close[0]]}?" if close else ""
+
+
+def _wrong(setting: str, problem: str) -> Refusal:
+    return Refusal(f"{CONFIG_FILE}: c.{setting} {problem}")
+
+
+def _check_section_names(config: Config) -> None:
+    for name in config.keys() - SECTIONS.keys() - {"CourseDirectory", "Exchange"}:
+        # Importing nbgrader takes seconds, so it is asked only about the rarer sections.
+        from nbgrader.apps import NbGraderApp
+
+        known = {
+            base.__name__ for cls in NbGraderApp().all_configurable_classes() for base in cls.mro()
+        }
+        if name not in known:
+            raise _wrong(name, "is not a section." + did_you_mean(name, [*SECTIONS, *known]))
+
+
+def _section(name: str, config: Config) -> HasTraits:
+    section = SECTIONS[name]()
+    for key, value in config[name].items():
+        if not section.has_trait(key):
+            known = section.trait_names()
+            hint = did_you_mean(key, known) or f" The settings are: {', '.join(known)}."
+            raise _wrong(f"{name}.{key}", f"is not a setting.{hint}")
+        try:
+            setattr(section, key, value)
+        except TraitError as error:
+            meaning = section.traits()[key].help
+            raise _wrong(f"{name}.{key}", f"cannot be {value!r}. {meaning} {error}") from error
+    return section
+
+
+def _check_course(settings: Settings, assignments: list[str]) -> None:
+    course = settings.course
+    for key in ("time_zone", "lms_time_zone"):
+        zone = getattr(course, key) or course.time_zone
+        try:
+            ZoneInfo(zone)
+        except (KeyError, ValueError, OSError) as error:
+            hint = did_you_mean(zone, available_timezones()) or " Use one like America/Chicago."
+            raise _wrong(f"Course.{key}", f"is {zone!r}, which is no time zone.{hint}") from error
+    for key in ("deadlines", "extensions", "excused", "data"):
+        for name in getattr(course, key).keys() - set(assignments):
+            hint = did_you_mean(str(name), assignments) or " Remove the entry."
+            raise _wrong(f"Course.{key}", f"names {name!r}, which is not in source/.{hint}")
+    for name in assignments:
+        for student in (None, *course.extensions.get(name, {})):
+            try:
+                settings.deadline(name, student)
+            except ValueError as error:
+                key = f"extensions[{name!r}][{student!r}]" if student else f"deadlines[{name!r}]"
+                raise _wrong(f"Course.{key}", str(error)) from error
+
+
+def _moment(written: object, zone: ZoneInfo) -> datetime:
+    text = str(written).strip()
+    try:
+        moment = datetime.fromisoformat(text)
+    except ValueError:
+        raise ValueError(f"is {written!r}. Write it like '2027-02-05 23:59'.") from None
+    if len(text) <= len("2027-02-05"):  # a bare date means the end of that day
+        moment = datetime.combine(moment, time(23, 59, 59))
+    if moment.tzinfo:
+        return moment
+    moment = moment.replace(tzinfo=zone)
+    if moment.utcoffset() != moment.replace(fold=1).utcoffset():
+        raise ValueError(
+            f"is {written!r}, which happens twice or never because the clocks change in {zone}. "
+            f"Choose another time, or add an offset: '{moment.isoformat(' ', 'minutes')}'."
+        )
+    return moment

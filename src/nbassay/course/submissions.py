@@ -1,0 +1,40 @@
+"""What lies in submitted/, and how to tell that its marks are out of date."""
+
+import hashlib
+from pathlib import Path
+
+from nbassay.course.assignment import Assignment
+from nbassay.course.folder import Course
+from nbassay.files import digest, visible_files
+
+TIMESTAMP_FILE = "timestamp.txt"  # nbgrader's; absent when the time is unknown
+SIMULATED_FILE = "SIMULATED.txt"  # marks a submission that `nbassay simulate` made
+RUBRIC_FILE = "rubric.toml"
+
+
+def students_of(course: Course, assignment: str) -> list[str]:
+    folders = (course.root / "submitted").glob(f"[!.]*/{assignment}")
+    return sorted(folder.parent.name for folder in folders if folder.is_dir())
+
+
+def marking_digest(course: Course, assignment: Assignment) -> str:
+    """Of everything on the course's side that decides a mark."""
+    cells = [(c.id, c.source, c.solution * (c.type == "code")) for c in assignment.cells]
+    points = [(part.id, part.points) for part in assignment.parts]
+    tests = folder_digest(course.tests(assignment.name))
+    return digest(cells, points, tests, course.settings.limits.trait_values())
+
+
+def fingerprint(course: Course, student: str, assignment: str, marking: str) -> str:
+    """A result stands while this is unchanged. `marking` is the marking_digest."""
+    return f"{folder_digest(course.submitted(student, assignment))}:{marking}"
+
+
+def folder_digest(folder: Path) -> str:
+    hashes = []
+    for path in visible_files(folder):
+        if path.name != TIMESTAMP_FILE:
+            with path.open("rb") as file:
+                hashed = hashlib.file_digest(file, "sha256").hexdigest()
+            hashes.append((path.relative_to(folder).as_posix(), hashed))
+    return digest(hashes)

@@ -1,0 +1,1 @@
+"""Running notebook code in a sandbox. Knows nothing of points."""

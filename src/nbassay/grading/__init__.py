@@ -1,0 +1,1 @@
+"""Hidden tests, scores, follow-through, named mistakes and the audit."""

@@ -1,0 +1,1 @@
+"""The TAs' marking page."""

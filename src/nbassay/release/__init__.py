@@ -1,0 +1,1 @@
+"""Master notebook to student and solution notebooks."""

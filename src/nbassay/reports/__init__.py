@@ -1,0 +1,1 @@
+"""Feedback, the class report, status and exports."""

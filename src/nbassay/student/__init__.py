@@ -1,0 +1,1 @@
+"""The kit packed into releases. It imports nothing else of nbassay."""
