@@ -1,0 +1,66 @@
+"""Submission times, deadlines and penalties, in the columns from which nbgrader reads them."""
+
+from collections import defaultdict
+from datetime import UTC, datetime
+from typing import Any
+
+from sqlalchemy import Connection, Row, Table, func, select
+
+from nbassay.course.folder import Course
+from nbassay.course.policy import Timing
+from nbassay.gradebook import tables as t
+from nbassay.gradebook.outline import read_outline
+from nbassay.gradebook.rows import handed_in, submission
+
+Changes = dict[Table, dict[str, dict[str, Any]]]  # table -> primary key -> new values
+
+
+def outdated_rows(
+    db: Connection, course: Course, assignment: str, timings: dict[str, Timing]
+) -> Changes:
+    stored = db.execute(select(t.assignment).where(t.assignment.c.name == assignment)).first()
+    if stored is None:
+        return {}
+    changes: Changes = defaultdict(dict)
+    due = _naive(course.settings.deadline(assignment))
+    if stored.duedate != due:
+        changes[t.assignment][stored.id] = {"duedate": due}
+    maximum = sum(part.max for part in read_outline(db, assignment))
+    notebooks = _notebook_scores(db, stored.id)
+    for row in db.execute(select(submission).where(submission.c.assignment_id == stored.id)):
+        timing = timings.get(row.student_id, Timing())
+        own = _naive(timing.deadline)
+        extension = own - due if own and due and own != due else None
+        times = {"timestamp": _naive(timing.submitted), "extension": extension}
+        if (row.timestamp, row.extension) != tuple(times.values()):
+            changes[submission][row.id] = times
+        # nbgrader keeps a penalty for each notebook, none above that notebook's score.
+        left = timing.penalty(sum(notebook.score for notebook in notebooks[row.id]), maximum)
+        for notebook in notebooks[row.id]:
+            penalty = round(max(0.0, min(left, notebook.score)), 6)
+            left -= penalty
+            if (notebook.late_submission_penalty or 0.0) != penalty:
+                changes[handed_in][notebook.id] = {"late_submission_penalty": penalty or None}
+    return changes
+
+
+def _notebook_scores(db: Connection, assignment_id: str) -> dict[str, list[Row]]:
+    grade = t.grade.c
+    score = func.coalesce(grade.manual_score, grade.auto_score) + func.coalesce(
+        grade.extra_credit, 0
+    )
+    query = (
+        select(handed_in, func.coalesce(func.sum(score), 0.0).label("score"))
+        .select_from(submission.join(handed_in).join(t.grade))
+        .where(submission.c.assignment_id == assignment_id)
+        .group_by(handed_in.c.id)
+        .order_by(handed_in.c.notebook_id)
+    )
+    notebooks = defaultdict(list)
+    for row in db.execute(query):
+        notebooks[row.assignment_id].append(row)
+    return notebooks
+
+
+def _naive(moment: datetime | None) -> datetime | None:
+    return moment.astimezone(UTC).replace(tzinfo=None) if moment else None
