@@ -5,10 +5,11 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 
 from nbassay.course.assignment import Assignment
+from nbassay.course.fingerprints import current_fingerprints
 from nbassay.course.folder import Course
 from nbassay.course.policy import Timing, is_excused, unknown_students
 from nbassay.course.results import PartResult, Result
-from nbassay.course.submissions import fingerprint, marking_digest
+from nbassay.course.submissions import marking_digest
 from nbassay.gradebook.book import Gradebook, Recorded, Student
 from nbassay.gradebook.outline import PartOutline, read_outline
 from nbassay.gradebook.scores import parts_of
@@ -90,7 +91,7 @@ def standings(course: Course, assignment: str) -> Standings:
         with book.reading() as db:
             slots = {slot[:3]: slot for slot in read_slots(db, assignment)}
             sheet = _Sheet(read_outline(db, assignment), slots, read_comments(db, assignment))
-    current = _fingerprints(course, assignment, sorted(recorded.keys() & timings.keys()))
+    current = _fingerprints(course, assignment) if recorded else {}
     students = {}
     for id in sorted(roster.keys() | timings.keys()):
         student, timing = roster.get(id, Student(id)), timings.get(id, Timing())
@@ -134,11 +135,9 @@ class _Sheet:
         return tuple(parts)
 
 
-def _fingerprints(course: Course, assignment: str, students: list[str]) -> dict[str, str]:
-    if not students:
-        return {}
+def _fingerprints(course: Course, assignment: str) -> dict[str, str]:
     marking = marking_digest(course, Assignment.load(course, assignment))
-    return {student: fingerprint(course, student, assignment, marking) for student in students}
+    return current_fingerprints(course, assignment, marking)
 
 
 def _why_stale(recorded: Recorded, current: str | None) -> str:
