@@ -8,7 +8,7 @@ from decimal import Decimal
 from typing import Any
 
 from nbassay.grading.verdicts import Undecided, Wrong
-from nbassay.student.formula import Blank, Notation, Reading, Sheet, read
+from nbassay.student.formula import Blank, Notation, Reading, Sheet
 from nbassay.student.formula_trees import Node, Unreadable
 
 # With 60 digits, equivalent forms agree to far more places than any two different ones.
@@ -16,7 +16,7 @@ ARITHMETIC = decimal.Context(prec=60, Emax=300, Emin=-300)
 SAME = Decimal("1e-35")
 ROUNDED = Decimal("5e-3")
 OBSERVATIONS = (3, 4, 5)
-SIGNS = ((1,), (-1,), (1, -1), (-1, 1))
+SIGNS = ((1,), (-1,), (1, -1), (-1, 1))  # for signed symbols: positive, negative, twice mixed
 
 Values = list[Decimal | None]  # one per point; None where the formula is undefined
 
@@ -28,8 +28,9 @@ def expect_formula(
 
     `definitions` are the master's equations for the slot's `earlier` results.
     """
-    points, target = _reference(expected, slot, definitions or [])
-    reading = _read_answer(actual, slot)
+    notation = Notation(slot)
+    points, target = _reference(expected, notation, definitions or [])
+    reading = _read_answer(actual, notation)
     right = points.values(target)
     *working, final = [points.values(form) for form in reading.forms]
     for name, tree in reading.earlier.items():
@@ -83,6 +84,8 @@ class Points:
 
 
 class Point:
+    """One value for every scalar, and `count` for every indexed symbol."""
+
     def __init__(
         self, count: int, draws: dict[str, list[Decimal]], earlier: dict[str, Node]
     ) -> None:
@@ -121,16 +124,15 @@ class Point:
 
 
 def _reference(
-    expected: str, slot: dict[str, Any], definitions: Sequence[str]
+    expected: str, notation: Notation, definitions: Sequence[str]
 ) -> tuple[Points, Node]:
     """A fault here is the author's, so it is neither `Wrong` nor the student's to mend."""
-    notation = Notation(slot)
     try:
         sheet = Sheet("; ".join(definitions), notation)
         if missing := [name for name in notation.earlier if name not in sheet.definitions]:
             raise ValueError(f"Pass `definitions` with an equation for each of {missing}.")
         points = Points(notation, {name: sheet.defined(name) for name in notation.earlier})
-        target = read(expected, slot).forms[-1]
+        target = Sheet(expected, notation).reading().forms[-1]
     except Unreadable as error:
         raise ValueError(f"The master's formula cannot be read. {error}") from error
     if None in points.values(target):
@@ -138,11 +140,11 @@ def _reference(
     return points, target
 
 
-def _read_answer(actual: Any, slot: dict[str, Any]) -> Reading:
+def _read_answer(actual: Any, notation: Notation) -> Reading:
     if actual is None or actual is ... or isinstance(actual, int | float):
         raise Wrong("A formula was asked for, typed as LaTeX in a string.", evidence=[])
     try:
-        return read(actual, slot)
+        return Sheet(actual, notation).reading()
     except Blank:
         raise Wrong("No formula is given for the result.", evidence=[]) from None
     except Unreadable as error:

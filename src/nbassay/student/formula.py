@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from fractions import Fraction
@@ -23,6 +24,7 @@ from .formula_trees import (
 )
 
 SLOT_KEYS = {"result", "scalars", "indexed", "earlier", "count", "signed", "aliases", "units"}
+DERIVATIVE = re.compile(r"(frac)?(d|partial)[A-Za-z]+/?(d|partial)[A-Za-z]+(\|.*)?")
 
 
 class Blank(Unreadable):
@@ -45,10 +47,7 @@ class Subject(NamedTuple):
 
 def read(text: Any, slot: dict[str, Any]) -> Reading:
     """Read `text` with the symbols that `slot` allows. Nothing here knows the right answer."""
-    notation = Notation(slot)
-    if not isinstance(text, str):
-        raise Unreadable('Type the formula as LaTeX in a raw string: r"...".')
-    return Sheet(text, notation).reading()
+    return Sheet(text, Notation(slot)).reading()
 
 
 class Notation:
@@ -57,6 +56,8 @@ class Notation:
     def __init__(self, slot: dict[str, Any]) -> None:
         if not slot.get("result") or set(slot) - SLOT_KEYS:
             raise ValueError(f"A slot needs a result, and may hold only {sorted(SLOT_KEYS)}.")
+        if any(isinstance(symbols, str) for symbols in slot.values()):
+            raise ValueError("Each entry of a slot is a list, even of one symbol.")
         self.aliases: dict[str, str] = {}
         pairs = slot.get("aliases", {}).items()
         self.aliases = {self._declared(a).name: self._declared(b).name for a, b in pairs}
@@ -89,22 +90,24 @@ class Notation:
             return None
 
     def _declared(self, text: str) -> Subject:
-        subject = self.subject(tokenize(text))
-        if not subject:
-            raise ValueError(f"A slot lists symbols, and {text!r} is not one.")
-        return subject
+        with suppress(Unreadable):
+            if subject := self.subject(tokenize(text)):
+                return subject
+        raise ValueError(f"A slot lists symbols, and {text!r} is not one.")
 
 
 class Sheet:
     """The equations of one answer, and the shorthand that they define."""
 
-    def __init__(self, text: str, notation: Notation) -> None:
+    def __init__(self, text: Any, notation: Notation) -> None:
+        if not isinstance(text, str):
+            raise Unreadable('Type the formula as LaTeX in a raw string: r"...".')
         self.notation = notation
         self.parser = Parser(self._symbol, notation.counts)
         self.tokens = tokenize(text, notation.units)
         self.equations = list(equations(self.tokens))
         self.definitions: dict[str, list[tuple[Fraction, list[Side]]]] = {}
-        self.trees: dict[str, Node] = {}
+        self.trees: dict[str, Node | Unreadable] = {}
         self.used: set[str] = set()
         for sides in self.equations:
             if len(sides) > 1 and sides[0]:
@@ -140,8 +143,15 @@ class Sheet:
             if others or len(sides) != 1:
                 raise Unreadable(f"Define `{name}` once, with one equals sign.")
             parse = self._closed if name in self.notation.earlier else self.parser.expression
-            self.trees[name] = _to_power(parse(sides[0]), 1 / power)
-        return self.trees[name]
+            self.trees[name] = Unreadable(f"The definition of `{name}` refers to itself.")
+            try:
+                self.trees[name] = _to_power(parse(sides[0]), 1 / power)
+            except Unreadable as error:
+                self.trees[name] = error
+        tree = self.trees[name]
+        if isinstance(tree, Unreadable):
+            raise tree
+        return tree
 
     def _note_definition(self, sides: list[Side]) -> None:
         notation = self.notation
@@ -176,15 +186,18 @@ class Sheet:
         """Whether the equation starts with the student's own name for the result."""
         head, *arguments = sides[0]
         name = self.notation.name(head)
+        if DERIVATIVE.fullmatch(spelled(tuple(sides[0]))):
+            return True
+        starred = spelled(head.sup) == "*"
         rest = [side for other in self.equations if other is not sides for side in other]
         return (
             head.kind in ("name", "word")
-            and spelled(head.sup) in ("", "2", "'")
+            and spelled(head.sup) in ("", "2", "'", "*")
             and [token.kind for token in arguments] in ([], ["bracket"])
             and not self.notation.is_given(name)
             and name not in self.notation.earlier
             and not any(token.name == head.name for side in rest for token in _walk(side))
-            and (name not in self.notation.results or "|" in spelled(tuple(arguments)))
+            and (name not in self.notation.results or "|" in spelled(tuple(arguments)) or starred)
         )
 
     def _result_power(self, side: Side) -> Fraction | None:
@@ -208,7 +221,10 @@ class Sheet:
             try:
                 trees.append(self._closed(side))
             except Unreadable:
-                if side[1:] and side[-1].kind == "name" and side[-2].text not in OPERATORS:
+                if not any(token.kind == "name" for token in _walk(sides[-1])):
+                    raise  # only a number follows, so this side was the formula
+                ends_in_symbol = side[-1].kind == "name" and "Var" not in side[-1].text
+                if side[1:] and ends_in_symbol and side[-2].text not in OPERATORS:
                     raise Unreadable("Put a comma between two equations.") from None
         return trees + [self._closed(side) for side in sides[-1:]]
 

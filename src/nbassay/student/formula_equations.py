@@ -35,11 +35,12 @@ def _punctuated(tokens: Sequence[Token]) -> Iterator[Token]:
     """Open boxed equations, and turn filler words and punctuation into semicolons."""
     for at, token in enumerate(tokens):
         after = [later.text for later in tokens[at + 1 : at + 4] if later.text != "$"][:1]
-        before = [earlier.text for earlier in tokens[:at] if earlier.text != "$"][-1:]
-        is_plain = not token.sub and not token.sup
-        if token.text == "{" and is_plain and _has_relation(token.inner):
+        before = [earlier.text for earlier in tokens[max(at - 3, 0) : at] if earlier.text != "$"][
+            -1:
+        ]
+        if token.text == "{" and token.is_plain and _has_relation(token.inner):
             yield from _punctuated(token.inner)
-        elif is_plain and (token.text in (",", ".", ":") or FILLER.fullmatch(token.text)):
+        elif token.is_plain and (token.text in (",", ".", ":") or FILLER.fullmatch(token.text)):
             yield Token("sign", ";")
         elif not (token.kind == "name" and before in (["where"], ["and"]) and after == ["is"]):
             yield token  # "where s is the noise" only explains a symbol

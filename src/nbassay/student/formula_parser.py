@@ -33,7 +33,7 @@ class Parser:
         self.depth += 1
         try:
             if self.depth > MAX_NESTING:
-                raise Unreadable("A definition refers to itself, or the nesting is too deep.")
+                raise Unreadable("The formula is nested too deeply.")
             return self._terms([token for token in tokens if token.text not in ("\n", "$")])
         finally:
             self.depth -= 1
@@ -55,10 +55,11 @@ class Parser:
         factors: list[Factor] = []
         join, negative = "", False
         for token in tokens:
-            is_plain = not token.sub and not token.sup
-            if token.text in ("+", "-") and is_plain:
+            if token.text in ("+", "-") and token.is_plain:
+                if token.text == "-" and negative and not factors:  # as when a new line repeats it
+                    raise Unreadable("Two minus signs stand together. Add brackets.")
                 negative ^= token.text == "-"
-            elif token.text in JOINS and is_plain and factors and not join:
+            elif token.text in JOINS and token.is_plain and factors and not join:
                 join = token.text
             else:
                 tree = number("1") if token.text in SUMS else self._power(token)
@@ -80,7 +81,7 @@ class Parser:
         index = self._index(sign.token, free)
         end = max(at for at, factor in enumerate(after) if index in factor.tree.free) + 1
         first, is_call = after[0], sign.token.text == r"\sumof"
-        if first.join or (is_call and first.token.sup):
+        if first.join or (is_call and (first.token.sup or end > 1)):
             raise Unreadable("It is unclear what is summed. Put brackets round the whole sum.")
         is_closed = end == 1 and first.token.text == "("
         has_more = after[end:] or any(factor.join == "/" for factor in after)
@@ -118,6 +119,8 @@ class Parser:
             return self._bracket(token)
         arguments = [self.expression([argument]) for argument in token.inner]
         if token.text == r"\frac":
+            if token.sup:
+                raise Unreadable("Put brackets round a fraction that has a power.")
             return node("div", *arguments)
         if token.text == r"\sqrt" and token.inner[0].text != "[":
             return raised(arguments[0], HALF)
@@ -126,7 +129,7 @@ class Parser:
         if token.text == r"\underbrace":
             return arguments[0]
         if token.text == "?":
-            raise Unreadable("Put a fractional power in braces, as in x^{1/2}.")
+            raise Unreadable("Put a long or fractional power in braces, as in x^{1/2}.")
         raise Unreadable(f"`{token.text}` cannot be read here.")
 
     def _bracket(self, token: Token) -> Node:
@@ -153,7 +156,7 @@ def raised(base: Node, exponent: Node) -> Node:
 def split(tokens: Sequence[Token], *signs: str) -> list[list[Token]]:
     pieces: list[list[Token]] = [[]]
     for token in tokens:
-        if token.text in signs and not token.sub and not token.sup:
+        if token.text in signs and token.is_plain:
             pieces.append([])
         else:
             pieces[-1].append(token)
@@ -166,8 +169,9 @@ def is_transposed(token: Token) -> bool:
 
 def _with_dot_products(factors: list[Factor]) -> list[Factor]:
     joined: list[Factor] = []
+    in_sum = False
     for factor in factors:
-        in_sum = any(earlier.token.text in SUMS for earlier in joined)
+        in_sum = in_sum or factor.token.text in SUMS
         is_dot = factor.join == "@" or (factor.join == "·" and not in_sum)
         if joined and VECTOR in joined[-1].tree.free & factor.tree.free and factor.join != "/":
             left = joined[-1]

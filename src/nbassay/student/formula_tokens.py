@@ -22,7 +22,7 @@ FONTS = (
 )
 SYMBOL = rf"(?:\\?(?:{GREEK}) ?|[A-Za-z])"
 CLOSING = {"(": ")", "[": "]", "{": "}", "⟨": "⟩", "⟦": "⟧", "⦃": "⦄"}  # last two: norm and abs
-ARGUMENTS = {r"\frac": 2, r"\sqrt": 1, r"\hat": 1, r"\bar": 1, r"\underbrace": 1}
+ARGUMENTS = {r"\frac": 2, r"\sqrt": 1, r"\hat": 1, r"\tilde": 1, r"\bar": 1, r"\underbrace": 1}
 
 # Words that cannot change what a formula says. Any other word stops the reading.
 FILLER = re.compile(
@@ -42,13 +42,16 @@ SPELLINGS = [
     (r"\\[][()]|\\q?quad", "$"),
     (r"\\(left|right)\.|\\(left|right|middle|[bB]igg?[lrm]?)(?![A-Za-z])", ""),
     (r"\\(displaystyle|textstyle|limits|nolimits|nonumber|notag)|\\[,;:!\s]|[~&`]", " "),
-    (r"(?i)completing the square|least.squares?|an? minimum|(?<=variance|estimate) of\b", ";"),
+    (r"(?i)completing the square|least.squares?|an? minimum|(variance|estimate|units) of\b", ";"),
+    (r"\b[ijk]\s*=\s*1\s*,\s*(2\s*,\s*)?(\\[lc]?dots|\.\.\.)\s*,\s*[nN]\b", ";"),
+    (r"\\?arg\s*\\?(min|max)", r"\\arg\1"),
     (rf"([_^])\s*\\(?:{FONTS})\s*(?=\{{)", r"\1"),
-    (rf"\\(?:{FONTS})\*?\s*\{{([A-Za-z ,.:;]*)\}}", r" \1 "),
+    (rf"\\(?:{FONTS})\*?\s*\{{([][()A-Za-z ,.:;]*)\}}", r" \1 "),
     (rf"\\(?:{FONTS})(?![A-Za-z])", " "),
-    (r"\\\{", "("),
-    (r"\\\}", ")"),
+    (r"\\(\{|lbrace|lbrack)", "("),
+    (r"\\(\}|rbrace|rbrack)", ")"),
     (r"\\(implies|iff|therefore|(Long|Left)?[rR]ightarrow(?<!\\rightarrow))|=>|[⇒⟹⇔∴]", ";"),
+    (r"<([^<>=$]*[^-<>=$])>|\b(?:np\.)?dot\(([^()]*,[^()]*)\)", r"⟨\1\2⟩"),
     (r":=|==|\\(equiv|coloneqq|triangleq)|[≡≔]", "="),
     (r"\\(to|rightarrow|approx|sim(eq)?|propto|[lgn]eq?)(?![A-Za-z])|[-<>!]=|->|[→≈∼∝≤≥>]", "<"),
     (r"\\cdot(?![A-Za-z])|[·⋅∙•]", "·"),
@@ -68,8 +71,8 @@ SPELLINGS = [
     (r"['′’]+", "^{'}"),
     (r"\\ell(?![A-Za-z])", "l"),
     (r"\\?(var)?epsilon|(?<![A-Za-z])\\?eps(?![a-z])", r"\\epsilon"),
-    (r"\\widehat", r"\\hat"),
-    (r"\\overline|\bmean(?=\()", r"\\bar"),
+    (r"\\wide(hat|tilde)", r"\\\1"),
+    (r"\\overline|\bmean(?=\(| \(\S)", r"\\bar"),
     (r"\\overbrace", r"\\underbrace"),
     (r"\\[dtc]frac", r"\\frac"),
     (r"\\frac\s*(\d)", r"\\frac{\1}"),
@@ -79,16 +82,17 @@ SPELLINGS = [
     (rf"({SYMBOL})\u0302", r"\\hat{\1}"),
     (rf"({SYMBOL})[\u0304\u0305]", r"\\bar{\1}"),
     (r"\\?\b[vV]ar\b", r"\\Var"),
-    (r"\\?Sigma|∑", r"\\sum"),
+    (r"\\?Sigma|∑|\bsum of\b", r"\\sum"),
     (r"(?<![A-Za-z\\])(?:sum|Sum|SUM)(?=\()", r"\\sumof"),
     (r"_\s*([ijk]=[01])", r"_{\1}"),
     (r"\s+(?=[_^])", ""),
-    (r"\^\s*([-+]?1/\d)", r"^?\1"),  # x^1/2 has two readings
+    (r"\^\s*([-+]?(1/\d|\d\d))", r"^?\1"),  # x^1/2 and x^22 have two readings
     (r"\^\s*([-+]\s*\d+(\.\d+)?)", r"^{\1}"),
     (r"_([ijk]|\d+|[A-Za-z](?=[A-Za-z]_)|[A-Za-z]+)", r"_{\1}"),
     (rf"(?<![A-Za-z\\^])(\\?(?:{GREEK})|[A-Za-z])(\d+|(?<=[a-z])N\b)", r"\1_{\2}"),
     (rf"(?<![A-Za-z\\])({GREEK}|sum|sqrt|frac|hat|bar)(?![A-Za-z])", r"\\\1"),
 ]
+REWRITES = [(re.compile(pattern), replacement) for pattern, replacement in SPELLINGS]
 
 
 class Token(NamedTuple):
@@ -97,6 +101,10 @@ class Token(NamedTuple):
     inner: tuple[Token, ...] = ()  # what a bracket holds, or a command's arguments
     sub: str = ""
     sup: tuple[Token, ...] = ()
+
+    @property
+    def is_plain(self) -> bool:
+        return not self.sub and not self.sup
 
     @property
     def name(self) -> str:
@@ -109,13 +117,13 @@ class Token(NamedTuple):
 def tokenize(text: str, units: list[str] | None = None) -> list[Token]:
     if len(text) > MAX_CHARACTERS:
         raise Unreadable(f"The text has over {MAX_CHARACTERS} characters. Give only the result.")
-    text = _without_unicode(_with_backslashes(text))
-    for pattern, replacement in SPELLINGS:
-        text = re.sub(pattern, replacement, text)
+    text = re.sub(r"[^\S\n]+", " ", _without_unicode(_with_backslashes(text)))
+    for pattern, replacement in REWRITES:
+        text = pattern.sub(replacement, text)
     for unit in units or []:
         # A unit closes the formula: nothing may be multiplied or added after it.
-        powered = rf"\b{re.escape(unit)}\b\s*(\^\s*(\d|\{{-?\d\}}))?"
-        enclosed = rf"[\[({{]\s*(in )?\s*{powered}\s*[\])}}](\^\d|\^\{{\d\}})?"
+        powered = rf"\b{re.escape(unit)}\b\s*(\^ ?(\d|\{{-?\d\}}))?"
+        enclosed = rf"[\[({{]\s*(in +)?{powered}\s*[\])}}](\^\d|\^\{{\d\}})?"
         text = re.sub(rf"({enclosed}|{powered})(?=\s*([$;,.=}}\n]|\Z))", "$", text)
     pieces = []
     for piece in re.findall(r"\\[A-Za-z]+|[A-Za-z]+|[0-9]*\.?[0-9]+|\n|\S", text):
@@ -126,7 +134,10 @@ def tokenize(text: str, units: list[str] | None = None) -> list[Token]:
 
 def spelled(tokens: tuple[Token, ...]) -> str:
     """The tokens as plain letters, for comparing subscripts and limits."""
-    return "".join(token.text.strip("{(\\") + spelled(token.inner) + token.sub for token in tokens)
+    return "".join(
+        token.text.strip("{(\\") + spelled(token.inner) + token.sub + "^" * bool(token.sup)
+        for token in tokens
+    )
 
 
 def _with_backslashes(text: str) -> str:
@@ -135,10 +146,13 @@ def _with_backslashes(text: str) -> str:
     text = re.sub(r"\t(?=ext|imes|frac|op|au|ag|heta|herefore|riangleq|o\b)", r"\\t", text)
     text = re.sub(r"\r(?=ight|m\b|angle|[vV]ert|ho)", r"\\r", text)
     text = re.sub(r"\n(?=onumber|otag|olimits|eq\b)", r"\\n", text)
-    return text if re.search(r"(?<!\\)\\[A-Za-z]", text) else text.replace("\\\\", "\\")
+    is_doubled = re.search(r"\\\\[A-Za-z]{2}", text) and not re.search(r"(?<!\\)\\[A-Za-z]", text)
+    return text.replace("\\\\", "\\") if is_doubled else text
 
 
 def _without_unicode(text: str) -> str:
+    if text.isascii():
+        return text
     marks = {"<super>": "^", "<sub>": "_"}
     pieces = []
     for mark, run in groupby(text, lambda c: marks.get(unicodedata.decomposition(c).split(" ")[0])):
@@ -193,12 +207,12 @@ def _token(pieces: list[str], depth: int) -> Token:
 
 
 def _command(command: str, arguments: tuple[Token, ...]) -> Token:
-    """A hat or a variance of one symbol is a name in its own right."""
+    """An accented symbol, or the variance of one, is a name in its own right."""
     subject = arguments[0].inner if arguments[0].kind == "bracket" else arguments
     if subject and subject[0].kind == "name" and not subject[0].sup:
         symbol = subject[0]
-        if command == r"\hat" and len(subject) == 1:
-            return symbol._replace(text=rf"\hat{{{symbol.text}}}")
+        if command in (r"\hat", r"\tilde") and len(subject) == 1:
+            return symbol._replace(text=rf"{command}{{{symbol.text}}}")
         if command == r"\Var" and (len(subject) == 1 or subject[1].text == "|"):
             return Token("name", rf"\mathrm{{Var}}({symbol.name})")
     return Token("sign", command, arguments)
