@@ -23,7 +23,7 @@ c.LatePolicy.percent_per_day = 10
 
 # The files of data/ that each notebook carries. `nbassay data use` chooses the curve.
 c.Course.data = {
-    "loss_and_leakage": ["tensile_tests.csv"],
+    "loss_and_leakage": ["tensile_tests.csv", "detective_splits.csv"],
     "bayesian_strength": ["stress_strain.txt"],
 }
 
