@@ -155,6 +155,13 @@ def test_a_formula_that_holds_for_one_sample_size_is_wrong(count):
     assert verdict("ls_estimate", rf"\frac{{n}}{{{count}}} {ESTIMATE}") == "wrong"
 
 
+def test_logarithms_and_exponentials_obey_their_laws():
+    slot = {"result": ["L"], "scalars": ["a"], "indexed": ["x"]}
+    expect_formula(r"n \log(a) - a \sum x_i", r"\sum_i \ln(a \exp(-a x_i))", slot)
+    with pytest.raises(Wrong):
+        expect_formula(r"\log(a) - a \sum x_i", r"\sum_i \ln(a \exp(-a x_i))", slot)
+
+
 def test_evidence_identifies_a_mistake_however_it_is_spelled():
     mistake = wrong("posterior_variance", PRECISION)
     respelled = wrong("posterior_variance", "s_N² = (s² + s₀² εᵀε)/(s s₀)²")

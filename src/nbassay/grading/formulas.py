@@ -117,6 +117,10 @@ class Point:
                 return -args[0]
             case "abs":
                 return abs(args[0])
+            case "exp":
+                return args[0].exp()
+            case "ln":
+                return args[0].ln()
             case "div":
                 return args[0] / args[1]
             case _:

@@ -124,6 +124,10 @@ class Parser:
             return node("div", *arguments)
         if token.text == r"\sqrt" and token.inner[0].text != "[":
             return raised(arguments[0], HALF)
+        if token.text in (r"\exp", r"\ln"):
+            if token.sup or token.inner[0].kind != "bracket":
+                raise Unreadable(r"Bracket a function's argument and its power: (\ln(x))^2.")
+            return node(token.text[1:], arguments[0])
         if token.text == r"\bar":
             return self._mean(arguments[0])
         if token.text == r"\underbrace":

@@ -22,7 +22,17 @@ FONTS = (
 )
 SYMBOL = rf"(?:\\?(?:{GREEK}) ?|[A-Za-z])"
 CLOSING = {"(": ")", "[": "]", "{": "}", "⟨": "⟩", "⟦": "⟧", "⦃": "⦄"}  # last two: norm and abs
-ARGUMENTS = {r"\frac": 2, r"\sqrt": 1, r"\hat": 1, r"\tilde": 1, r"\bar": 1, r"\underbrace": 1}
+COMMANDS = (
+    r"\frac",
+    r"\sqrt",
+    r"\exp",
+    r"\ln",
+    r"\hat",
+    r"\tilde",
+    r"\bar",
+    r"\underbrace",
+    r"\Var",
+)
 
 # Words that cannot change what a formula says. Any other word stops the reading.
 FILLER = re.compile(
@@ -77,6 +87,7 @@ SPELLINGS = [
     (r"\\[dtc]frac", r"\\frac"),
     (r"\\frac\s*(\d)", r"\\frac{\1}"),
     (r"(\\frac\{\w\})\s*(\d)", r"\1{\2}"),
+    (r"\\?\blog\b", r"\\ln"),
     (r"√", r"\\sqrt "),
     (rf"(?<![A-Za-z\\])({SYMBOL})[_-]?(hat|bar)(?![A-Za-z])", r"\\\2{\1}"),
     (rf"({SYMBOL})\u0302", r"\\hat{\1}"),
@@ -90,7 +101,7 @@ SPELLINGS = [
     (r"\^\s*([-+]\s*\d+(\.\d+)?)", r"^{\1}"),
     (r"_([ijk]|\d+|[A-Za-z](?=[A-Za-z]_)|[A-Za-z]+)", r"_{\1}"),
     (rf"(?<![A-Za-z\\^])(\\?(?:{GREEK})|[A-Za-z])(\d+|(?<=[a-z])N\b)", r"\1_{\2}"),
-    (rf"(?<![A-Za-z\\])({GREEK}|sum|sqrt|frac|hat|bar)(?![A-Za-z])", r"\\\1"),
+    (rf"(?<![A-Za-z\\])({GREEK}|sum|sqrt|exp|ln|frac|hat|bar)(?![A-Za-z])", r"\\\1"),
 ]
 REWRITES = [(re.compile(pattern), replacement) for pattern, replacement in SPELLINGS]
 
@@ -156,7 +167,8 @@ def _without_unicode(text: str) -> str:
     marks = {"<super>": "^", "<sub>": "_"}
     pieces = []
     for mark, run in groupby(text, lambda c: marks.get(unicodedata.decomposition(c).split(" ")[0])):
-        pieces.append(f"{mark}{{{''.join(run)}}}" if mark else "".join(run))
+        letters = "".join(run)
+        pieces.append(f"{mark}{{{letters}}}" if mark else letters)
     text = unicodedata.normalize("NFKD", "".join(pieces).replace("½", r"\frac12 "))
     text = re.sub("([Σ∑α-ω])([ijl](?![A-Za-z])|[0-9]+)", r"\1_{\2}", text)
     return re.sub("[Α-Ωα-ω]", lambda match: _greek(match[0]), re.sub("[\u200b-\u200d]", "", text))
@@ -192,9 +204,9 @@ def _token(pieces: list[str], depth: int) -> Token:
         if piece == "{" and len(inner) == 1 and inner[0].kind == "name" and not inner[0].sup:
             return inner[0]
         return Token("bracket", piece, tuple(inner))
-    if piece in ARGUMENTS or piece == r"\Var":
+    if piece in COMMANDS:
         arguments = []
-        for _ in range(ARGUMENTS.get(piece, 1)):
+        for _ in range(2 if piece == r"\frac" else 1):
             while pieces[-1:] == ["\n"]:
                 pieces.pop()
             arguments.append(_token(pieces, depth + 1))

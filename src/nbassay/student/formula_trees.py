@@ -14,7 +14,7 @@ class Unreadable(Exception):
 
 
 class Node(NamedTuple):
-    op: str  # number, name, item, count, add, neg, mul, div, pow, abs or sum
+    op: str  # number, name, item, count, add, neg, mul, div, pow, abs, exp, ln or sum
     args: tuple[Node, ...] = ()
     text: str = ""  # of a number, name or item
     subscript: str = ""  # the index of an item or sum
@@ -75,8 +75,10 @@ def latex(tree: Node) -> str:
     if op == "div":
         return rf"\frac{{{latex(args[0])}}}{{{latex(args[1])}}}"
     if op == "pow":
-        base = _bracketed(args[0], "add", "neg", "sum", "mul", "div", "pow", "abs")
+        base = _bracketed(args[0], "add", "neg", "sum", "mul", "div", "pow", "abs", "exp", "ln")
         return f"{base}^{{{latex(args[1])}}}"
+    if op in ("exp", "ln"):
+        return rf"\{op}\left({latex(args[0])}\right)"
     if op == "abs":
         return rf"\left|{_bracketed(args[0], 'abs')}\right|"
     return rf"\sum_{{{_letter(tree)}}} {_bracketed(args[0], 'add', 'neg')}"
