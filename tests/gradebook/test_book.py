@@ -2,7 +2,7 @@
 
 import shutil
 from concurrent.futures import ThreadPoolExecutor
-from datetime import datetime
+from datetime import datetime, timedelta
 
 import pytest
 from nbgrader import api
@@ -231,3 +231,26 @@ def test_writers_take_turns(tiny):
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(sync_and_grade, "abcd"))
     assert standings(tiny, NAME).counts == {State.UNMARKED: 4, State.MISSING: 1}
+
+
+@pytest.mark.parametrize(("method", "penalty"), [(None, 0), ("zero", 6)])
+def test_a_plain_course_keeps_its_own_deadlines_policy_and_hidden_tests(tiny, method, penalty):
+    for student in ("ada", "extended"):
+        hand_in(tiny, student, at="2027-02-06 12:00:01 UTC")
+        grade(tiny, student)
+    with nbgrader(tiny) as theirs:
+        theirs.find_assignment(NAME).duedate = datetime(2027, 2, 6, 12)
+        theirs.find_submission(NAME, "extended").extension = timedelta(hours=1)
+        theirs.find_source_cell("fit", NAME, NAME).source = "assert hidden"
+        theirs.db.commit()
+    (tiny.root / "course_config.py").unlink()
+    if method:
+        tiny.settings.config.LateSubmissionPlugin.penalty_method = method
+    release(tiny, POINTS)
+
+    found = standings(tiny, NAME).students
+    assert (found["ada"].penalty, found["extended"].penalty) == (penalty, 0)
+    with nbgrader(tiny) as theirs:
+        assert theirs.find_submission(NAME, "ada").late_submission_penalty == penalty
+        assert theirs.find_submission(NAME, "extended").duedate == datetime(2027, 2, 6, 13)
+        assert theirs.find_source_cell("fit", NAME, NAME).source == "assert hidden"

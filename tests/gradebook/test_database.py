@@ -28,6 +28,7 @@ def test_our_copy_of_the_schema_is_nbgraders():
     assert ScriptDirectory(dbutil.ALEMBIC_DIR).get_current_head() == tables.NBGRADER_REVISION
 
 
+@pytest.mark.filterwarnings("ignore:Object of type .* not in session")  # within nbgrader
 def test_a_gradebook_that_nbgrader_made_keeps_its_marks(tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)  # for alembic
     with api.Gradebook(f"sqlite:///{tmp_path}/gradebook.db") as theirs:

@@ -20,11 +20,17 @@ class Timing:
     deadline: datetime | None = None  # the student's own
     days_late: int = 0
     share: float = 0.0  # of the maximum, which lateness costs
+    points: float = 0.0  # what it costs in a plain nbgrader course, whose plugin decides
     note: str = ""  # why timestamp.txt could not be read
 
     def penalty(self, score: float, maximum: float) -> float:
         """In points. It takes no one below zero."""
-        return round(max(0.0, min(score, self.share * maximum)), 6)
+        return round(max(0.0, min(score, self.share * maximum + self.points)), 6)
+
+
+def is_plain(course: Course) -> bool:
+    """A plain nbgrader course keeps its deadlines and hidden tests in the gradebook."""
+    return not (course.root / CONFIG_FILE).is_file()
 
 
 def timing_of(course: Course, assignment: str, student: str) -> Timing:

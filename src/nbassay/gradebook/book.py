@@ -8,7 +8,7 @@ from sqlalchemy import Connection, exists, select
 
 from nbassay.course.assignment import Notebook
 from nbassay.course.folder import Course
-from nbassay.course.policy import Timing, timing_of
+from nbassay.course.policy import Timing, is_plain
 from nbassay.course.results import RESULT_FILE, Result
 from nbassay.course.submissions import folder_digest, students_of
 from nbassay.files import digest
@@ -77,7 +77,10 @@ class Gradebook(Database):
                     db.execute(t.course.insert(), {"id": course_id})
                 row = {"id": assignment_id, "name": name, "course_id": course_id}
                 db.execute(t.assignment.insert(), row)
-            outline.sync(db, assignment_id, notebooks)
+            ids = outline.sync(db, assignment_id, notebooks)
+            if not is_plain(self.course):  # there, nbgrader restores hidden tests from its own
+                for notebook_name, notebook in notebooks.items():
+                    outline.sync_sources(db, ids[notebook_name], notebook)
 
     def record(self, assignment: str, student: str, result: Result) -> list[Move]:
         """Commits a result that is already in result.json. A first result moves nothing."""
@@ -121,9 +124,8 @@ class Gradebook(Database):
 
     def apply_policy(self, assignment: str) -> dict[str, Timing]:
         """Brings nbgrader's times and penalties up to date, and returns each submitter's."""
-        submitters = students_of(self.course, assignment)
-        timings = {student: timing_of(self.course, assignment, student) for student in submitters}
         with self.reading() as db:
+            timings = lateness.read_timings(db, self.course, assignment)
             outdated = lateness.outdated_rows(db, self.course, assignment, timings)
         if outdated:
             with self.writing() as db:

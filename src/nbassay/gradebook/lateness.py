@@ -1,18 +1,55 @@
 """Submission times, deadlines and penalties, in the columns from which nbgrader reads them."""
 
+import math
 from collections import defaultdict
-from datetime import UTC, datetime
+from dataclasses import replace
+from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from sqlalchemy import Connection, Row, Table, func, select
 
 from nbassay.course.folder import Course
-from nbassay.course.policy import Timing
+from nbassay.course.policy import Timing, is_plain, timing_of
+from nbassay.course.submissions import students_of
 from nbassay.gradebook import tables as t
 from nbassay.gradebook.outline import read_outline
 from nbassay.gradebook.rows import handed_in, submission
 
 Changes = dict[Table, dict[str, dict[str, Any]]]  # table -> primary key -> new values
+
+
+def read_timings(db: Connection, course: Course, assignment: str) -> dict[str, Timing]:
+    """For everyone who submitted."""
+    timings = {id: timing_of(course, assignment, id) for id in students_of(course, assignment)}
+    stored = db.execute(select(t.assignment).where(t.assignment.c.name == assignment)).first()
+    if not (is_plain(course) and stored and stored.duedate):
+        return timings
+    notebooks = _notebook_scores(db, stored.id)
+    for row in db.execute(select(submission).where(submission.c.assignment_id == stored.id)):
+        timing = timings.get(row.student_id)
+        deadline = stored.duedate.replace(tzinfo=UTC) + (row.extension or timedelta())
+        if timing and timing.submitted and timing.submitted > deadline:
+            late = timing.submitted - deadline
+            costs = (
+                _nbgrader_penalty(course, row.student_id, n.score, late) for n in notebooks[row.id]
+            )
+            days = math.ceil(late / timedelta(days=1))
+            timings[row.student_id] = Timing(timing.submitted, deadline, days, points=sum(costs))
+        elif timing:
+            timings[row.student_id] = replace(timing, deadline=deadline)
+    return timings
+
+
+def _nbgrader_penalty(course: Course, student: str, score: float, late: timedelta) -> float:
+    """For one notebook, from the course's own late-submission plugin."""
+    config = course.settings.config
+    if not any(config.get(name) for name in ("AssignLatePenalties", "LateSubmissionPlugin")):
+        return 0.0  # nbgrader's default, known without the seconds that importing it takes
+    from nbgrader.preprocessors import AssignLatePenalties
+
+    plugin = AssignLatePenalties(config=config).plugin_class(config=config)
+    penalty = plugin.late_submission_penalty(student, score, late.total_seconds())
+    return max(0.0, min(penalty or 0.0, score))
 
 
 def outdated_rows(
@@ -22,7 +59,8 @@ def outdated_rows(
     if stored is None:
         return {}
     changes: Changes = defaultdict(dict)
-    due = _naive(course.settings.deadline(assignment))
+    plain = is_plain(course)
+    due = stored.duedate if plain else _naive(course.settings.deadline(assignment))
     if stored.duedate != due:
         changes[t.assignment][stored.id] = {"duedate": due}
     maximum = sum(part.max for part in read_outline(db, assignment))
@@ -31,6 +69,7 @@ def outdated_rows(
         timing = timings.get(row.student_id, Timing())
         own = _naive(timing.deadline)
         extension = own - due if own and due and own != due else None
+        extension = row.extension if plain else extension
         times = {"timestamp": _naive(timing.submitted), "extension": extension}
         if (row.timestamp, row.extension) != tuple(times.values()):
             changes[submission][row.id] = times

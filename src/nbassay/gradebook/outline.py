@@ -37,16 +37,17 @@ def read_outline(db: Connection, assignment: str) -> list[PartOutline]:
     return [PartOutline(**part) for part in parts or []]
 
 
-def sync(db: Connection, assignment_id: str, notebooks: dict[str, Notebook]) -> None:
+def sync(db: Connection, assignment_id: str, notebooks: dict[str, Notebook]) -> dict[str, str]:
+    """Returns the notebooks' ids by name."""
     stored = select(t.notebook.c.name, t.notebook.c.id)
     ids = dict(db.execute(stored.where(t.notebook.c.assignment_id == assignment_id)).all())
     for name in ids.keys() - notebooks.keys():
         _sync_cells(db, assignment_id, ids[name], [])
-        handed_in = t.submitted_notebook
-        db.execute(handed_in.delete().where(handed_in.c.notebook_id == ids[name]))
+        for table in (t.submitted_notebook, t.source_cell):
+            db.execute(table.delete().where(table.c.notebook_id == ids[name]))
         db.execute(t.notebook.delete().where(t.notebook.c.id == ids[name]))
     for name, notebook in notebooks.items():
-        notebook_id = ids.get(name) or t.new_id()
+        notebook_id = ids.setdefault(name, t.new_id())
         kernel = json.dumps(notebook["metadata"].get("kernelspec", {}))
         put_row(
             db, t.notebook, notebook_id, name=name, assignment_id=assignment_id, kernelspec=kernel
@@ -55,6 +56,7 @@ def sync(db: Connection, assignment_id: str, notebooks: dict[str, Notebook]) -> 
     add_missing_rows(db, assignment_id)
     parts = [asdict(part) for name in sorted(notebooks) for part in _parts(name, notebooks[name])]
     put_row(db, t.outline, assignment_id, parts=parts)
+    return ids
 
 
 def _named_cells(notebook: Notebook) -> list[dict[str, Any]]:
@@ -108,14 +110,14 @@ def _sync_cells(
             put_row(
                 db, TABLES[kind], ids[name, kind], max_score=points, cell_type=cell["cell_type"]
             )
-    _sync_sources(db, notebook_id, cells)
 
 
-def _sync_sources(db: Connection, notebook_id: str, cells: list[dict[str, Any]]) -> None:
+def sync_sources(db: Connection, notebook_id: str, notebook: Notebook) -> None:
+    """The text of each named cell, as released."""
     source = t.source_cell
     stored = select(source.c.name, source.c.id).where(source.c.notebook_id == notebook_id)
     ids = dict(db.execute(stored).all())
-    for cell in cells:
+    for cell in _named_cells(notebook):
         marks = cell["metadata"]["nbgrader"]
         put_row(
             db,

@@ -15,7 +15,7 @@ from nbassay.gradebook.slots import (
     POINTS_CHANGED,
     SCORE_CHANGED,
     Slot,
-    read_comments,
+    comment_ids,
     read_slots,
 )
 
@@ -137,5 +137,5 @@ def _store_messages(
         if part := parts.get((outline.notebook, outline.id)):
             cell = [outline.id, *outline.answers][-1]
             messages[student, outline.notebook, cell] = storable(part.message)
-    comments = read_comments(db, assignment, student).items()
-    update_rows(db, t.comment, {c.id: {"auto_comment": messages.get(key)} for key, c in comments})
+    ids = comment_ids(db, assignment, student).items()
+    update_rows(db, t.comment, {id: {"auto_comment": messages.get(key)} for key, id in ids})

@@ -16,11 +16,6 @@ GRADED_AGAIN = "nbgrader graded it again after it was marked."
 Key = tuple[str, str, str]  # student, notebook, cell
 
 
-class Comment(NamedTuple):
-    id: str
-    text: str | None  # a person's
-
-
 class Slot(NamedTuple):
     student: str
     notebook: str
@@ -30,7 +25,6 @@ class Slot(NamedTuple):
     auto: float | None
     manual: float | None
     extra_credit: float | None  # formgrader's
-    comment_id: str | None  # None for a test cell, on which nbgrader allows no comment
     comment: str  # a person's, for the student
     flag: str  # why the manual score needs another look; empty if it does not
 
@@ -59,23 +53,34 @@ def read_slots(
         *t.grade.c["auto_score", "manual_score", "extra_credit", "needs_manual_grade"],
         *t.basis.c["comment", "flag"],
     ).select_from(graded)
-    slots = []
-    for row in db.execute(query.where(*_chosen(assignment, student, part))).all():
-        *_, manual, _, needs_person, own_comment, flag = row
-        comment_id, comment = comments.get(row[:3]) or (None, own_comment)
-        flag = (flag or GRADED_AGAIN) if needs_person and manual is not None else ""
-        slots.append(Slot(*row[:8], comment_id, comment or "", flag))  # type: ignore[call-arg]
-    return slots
+    rows = db.execute(query.where(*_chosen(assignment, student, part))).all()
+    return [
+        Slot(
+            *(who, notebook, name, id, points, auto, manual, extra),
+            comments.get((who, notebook, name)) or own_comment or "",
+            (flag or GRADED_AGAIN) if again and manual is not None else "",
+        )
+        for who, notebook, name, id, points, auto, manual, extra, again, own_comment, flag in rows
+    ]
 
 
 def read_comments(
     db: Connection, assignment: str, student: str | None = None, cell: str | None = None
-) -> dict[Key, Comment]:
-    query = select(*OWNER, t.comment.c.id, t.comment.c.manual_comment).select_from(
+) -> dict[Key, str]:
+    """Those that people wrote in nbgrader's table."""
+    text = t.comment.c.manual_comment
+    query = select(*OWNER, text).select_from(SUBMITTED_CELLS.join(t.comment, belongs(t.comment)))
+    rows = db.execute(query.where(text.is_not(None), *_chosen(assignment, student, cell))).all()
+    return {(who, notebook, name): text for who, notebook, name, text in rows}
+
+
+def comment_ids(db: Connection, assignment: str, student: str) -> dict[Key, str]:
+    """nbgrader has a comment for each answer cell, and none for a test cell."""
+    query = select(*OWNER, t.comment.c.id).select_from(
         SUBMITTED_CELLS.join(t.comment, belongs(t.comment))
     )
-    rows = db.execute(query.where(*_chosen(assignment, student, cell))).all()
-    return {(who, notebook, name): Comment(id, text) for who, notebook, name, id, text in rows}
+    rows = db.execute(query.where(*_chosen(assignment, student, None))).all()
+    return {(who, notebook, name): id for who, notebook, name, id in rows}
 
 
 def write_mark(
@@ -86,9 +91,13 @@ def write_mark(
     marked = {"manual_score": score, "needs_manual_grade": needs_person}
     update_rows(db, t.grade, {slot.grade_id: marked})
     text = storable(comment)
-    if slot.comment_id:
-        update_rows(db, t.comment, {slot.comment_id: {"manual_comment": text}})
-    own = None if slot.comment_id else text
+    # A cell that is both graded and answered has two rows of one name in base_cell.
+    handed_in_id = select(t.grade.c.notebook_id).where(t.grade.c.id == slot.grade_id)
+    beside = t.comment.update().where(
+        t.comment.c.notebook_id == handed_in_id.scalar_subquery(),
+        t.comment.c.cell_id.in_(select(t.base_cell.c.id).where(t.base_cell.c.name == slot.part)),
+    )
+    own = None if db.execute(beside, {"manual_comment": text}).rowcount else text
     put_row(db, t.basis, slot.grade_id, points=slot.max, flag=flag, comment=own)
 
 

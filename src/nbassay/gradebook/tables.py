@@ -155,6 +155,8 @@ comment = Table(
     Column("manual_comment", Text),
     UniqueConstraint("cell_id", "notebook_id"),
 )
+Index("nbassay_grades_by_notebook", grade.c.notebook_id)
+Index("nbassay_comments_by_notebook", comment.c.notebook_id)
 
 # Ours have no foreign keys, which would stop nbgrader from removing its own rows.
 

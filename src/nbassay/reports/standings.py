@@ -3,6 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass, field
 from enum import StrEnum
+from typing import NamedTuple
 
 from nbassay.course.assignment import Assignment
 from nbassay.course.fingerprints import current_fingerprints
@@ -13,7 +14,7 @@ from nbassay.course.submissions import marking_digest
 from nbassay.gradebook.book import Gradebook, Recorded, Student
 from nbassay.gradebook.outline import PartOutline, read_outline
 from nbassay.gradebook.scores import parts_of
-from nbassay.gradebook.slots import Comment, Key, Slot, read_comments, read_slots
+from nbassay.gradebook.slots import Key, Slot, read_comments, read_slots
 
 
 class State(StrEnum):
@@ -29,8 +30,7 @@ class State(StrEnum):
     COMPLETE = "complete"
 
 
-@dataclass(frozen=True, slots=True)
-class PartStanding:
+class PartStanding(NamedTuple):
     notebook: str
     id: str
     max: float
@@ -114,7 +114,7 @@ def standings(course: Course, assignment: str) -> Standings:
 class _Sheet:
     outline: list[PartOutline]
     slots: dict[Key, Slot]
-    comments: dict[Key, Comment]
+    comments: dict[Key, str]
 
     def parts(
         self, student: str, results: dict[tuple[str, str], PartResult]
@@ -122,7 +122,7 @@ class _Sheet:
         parts = []
         for part in self.outline:
             slot = self.slots[student, part.notebook, part.id]
-            on_answers = [self.comments[student, part.notebook, id].text for id in part.answers]
+            on_answers = [self.comments.get((student, part.notebook, id)) for id in part.answers]
             parts.append(
                 PartStanding(
                     *(part.notebook, part.id, part.max, part.automatic),
