@@ -67,7 +67,7 @@ def align(notebook: Notebook, assignment: Assignment) -> Work:
     origin.check_recognised(notebook, pieces, assignment)
     origin.check_data(notebook, pieces, assignment)
     matcher.match_by_position()
-    unseen = origin.unseen_parts(notebook, {cell.id for cell in matcher.missing()}, assignment)
+    unseen = origin.unseen_parts(notebook, pieces, assignment)
     is_reordered = len(matcher.in_order()[1:-1]) < sum(bool(piece.cell) for piece in pieces)
 
     notes = Notes(assignment)

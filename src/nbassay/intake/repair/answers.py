@@ -1,12 +1,15 @@
 """Gets each answer to its check: from a cell further down, and past stubs that would erase it."""
 
 from dataclasses import dataclass, replace
+from itertools import takewhile
 
 from nbassay.course.assignment import Cell, Part, Role
 from nbassay.intake.repair import code
 from nbassay.intake.repair.matching import answered_names
 from nbassay.intake.repair.notes import Notes
 from nbassay.intake.repair.pieces import FIXED, Piece
+
+BELOW = "Answers found below their check were graded"
 
 
 @dataclass
@@ -15,14 +18,18 @@ class Gatherer:
     notes: Notes
 
     def gather(self, part: Part) -> list[Piece]:
-        """Returns the cells, besides the part's own, that define what it asks for."""
-        found = []
-        for name in part.answers:
-            cell = self.notes.assignment.by_id[name]
-            for asked in sorted(code.asked_for(cell.source)):
-                found += self._gather_name(asked, cell, self._piece(part.id))
-        self._gather_from_below(part)
-        return found
+        """Returns the cells that define what the part asks for, now all above its check."""
+        check = self._piece(part.id)
+        cells = (self.notes.assignment.by_id[name] for name in part.answers)
+        asked = {name: cell for cell in cells for name in sorted(code.asked_for(cell.source))}
+        settled = {name for name, cell in asked.items() if self._answer_above(name, cell, check)}
+        found = [
+            self._answer_above(name, cell, check) or self._answer_below(name, cell, check, settled)
+            for name, cell in asked.items()
+        ]
+        if not asked:
+            self._gather_unnamed(part, check)
+        return [piece for piece in found if piece]
 
     def mend_order(self) -> None:
         """After reordering: brings up what the student had defined above the cell that uses it."""
@@ -33,18 +40,24 @@ class Gatherer:
     def _piece(self, name: str) -> Piece:
         return next(piece for piece in self.pieces if piece.cell and piece.cell.id == name)
 
-    def _gather_name(self, name: str, cell: Cell, check: Piece) -> list[Piece]:
-        above, below = self._where_name_means_this(name, cell, check)
+    def _answer_above(self, name: str, cell: Cell, check: Piece) -> Piece | None:
+        above, _ = self._where_name_means_this(name, cell, check)
         answers = [piece for piece in above if _defines(piece, name, cell)]
-        if answers:
-            for piece in above[above.index(answers[0]) :]:
-                self._remove_stale_stub(piece, name, cell, is_first=piece is answers[0])
-            return answers[-1:]
-        for piece in below:
-            if _defines(piece, name, cell):
-                self.notes.add("Answers found below their check were graded", cell)
-                return [self._bring_up(piece, frozenset([name]), check)]
-        return []
+        if not answers:
+            return None
+        for piece in above[above.index(answers[0]) :]:
+            self._remove_stale_stub(piece, name, cell, is_first=piece is answers[0])
+        return answers[-1]
+
+    def _answer_below(self, name: str, cell: Cell, check: Piece, settled: set[str]) -> Piece | None:
+        """Unless bringing it up would overwrite an answer that is in its place."""
+        _, below = self._where_name_means_this(name, cell, check)
+        piece = next((piece for piece in below if _defines(piece, name, cell)), None)
+        names = frozenset([name])
+        if piece is None or settled & code.binds(_portable(piece, names)):
+            return None
+        self.notes.add(BELOW, cell)
+        return self._bring_up(piece, names, check)
 
     def _where_name_means_this(
         self, name: str, cell: Cell, check: Piece
@@ -77,45 +90,36 @@ class Gatherer:
             piece.source = code.joined(kept)
             self.notes.add("Placeholders that would have erased an answer were removed", cell)
 
-    def _gather_from_below(self, part: Part) -> None:
+    def _gather_unnamed(self, part: Part, check: Piece) -> None:
         """Where no name is asked for, as for a plot, code just below the check is the answer."""
-        own = [self._piece(name) for name in part.answers]
-        if not own or not all(p.cell and (p.is_blank or p.is_same_as(p.cell)) for p in own):
-            return
-        if any(piece.cell and code.asked_for(piece.cell.source) for piece in own):
-            return
-        check = self._piece(part.id)
-        for piece in self.pieces[self.pieces.index(check) + 1 :]:
-            if piece.cell:
-                break
-            if _is_students_code(piece):
-                self.notes.add("Answers found below their check were graded", check.cell)
+        if part.answers and all(self._piece(name).is_untouched for name in part.answers):
+            below = self.pieces[self.pieces.index(check) + 1 :]
+            for piece in filter(_is_students_code, takewhile(lambda p: not p.cell, below)):
+                self.notes.add(BELOW, check.cell)
                 self._move(piece, check)
 
     def _bring_up(self, piece: Piece, names: code.Names, target: Piece) -> Piece:
         """Moves an added cell above the target, or copies from an answer what defines the names."""
         brought = piece
         if piece.cell:
-            brought = replace(piece, cell=None, source=_definitions(piece.source, names))
+            brought = replace(piece, cell=None, source=_portable(piece, names))
             self.pieces.insert(self.pieces.index(target), brought)
         else:
             self._move(piece, target)
         self._bring_needs(brought)
         return brought
 
-    def _bring_needs(self, target: Piece) -> None:
-        at = self.pieces.index(target)
+    def _bring_needs(self, user: Piece) -> None:
+        at, place = self.pieces.index(user), user.place or 0
+        earlier = [p for p in self.pieces[at:] if (p.place or 0) < place and _is_students_code(p)]
+        if not earlier:
+            return
         above = (piece.source for piece in self.pieces[:at] if piece.type == "code")
-        names = code.needs(target.source).difference(*map(code.binds, above))
-        earlier = [
-            piece
-            for piece in self.pieces[at + 1 :]
-            if _is_students_code(piece) and (piece.place or 0) < (target.place or 0)
-        ]
+        names = code.needs(user.source).difference(*map(code.binds, above))
         for piece in sorted(earlier, key=lambda piece: piece.place or 0):
-            is_below = self.pieces.index(piece) > self.pieces.index(target)
-            if is_below and (used := names & _made(piece.source)):
-                self._bring_up(piece, used, target)
+            used = names & code.binds(piece.source)
+            if used and self.pieces.index(piece) > self.pieces.index(user):
+                self._bring_up(piece, used, user)
 
     def _move(self, piece: Piece, target: Piece) -> None:
         self.pieces.remove(piece)
@@ -134,15 +138,13 @@ def _defines(piece: Piece, name: str, cell: Cell) -> bool:
     )
 
 
-def _made(source: str) -> code.Names:
-    return frozenset(name for s in code.statements(source) if not s.has_gap for name in s.binds)
-
-
-def _definitions(source: str, names: code.Names) -> str:
-    """The statements that make these names, and those that they rest on."""
+def _portable(piece: Piece, names: code.Names) -> str:
+    """All of an added cell. Of an answer, the statements that these names rest on."""
+    if not piece.cell:
+        return piece.source
     kept: list[code.Statement] = []
-    for statement in reversed(code.statements(source)):
+    for statement in reversed(code.statements(piece.source)):
         if (statement.binds | statement.changes) & names:
-            kept.insert(0, statement)
+            kept.append(statement)
             names |= statement.reads
-    return code.joined(kept)
+    return code.joined(kept[::-1])

@@ -44,8 +44,8 @@ class Attempts:
             or any(_holds_prose(self.pieces[i]) for i in near)
         ):
             section = [i for i in section if i in self._unclaimed]
-        elif not section:
-            section = self._strays(own)
+        else:
+            section += self._strays(own)
         if not (_is_written_in(own) or near or section):
             return ()
         return tuple(sorted({at, *near, *section}))
@@ -122,7 +122,7 @@ def _is_written_in(piece: Piece) -> bool:
     """Whether it holds anything of the student's."""
     if not piece.cell:
         return _is_added(piece)
-    return piece.stands_for(ANSWERING) and not piece.is_blank and not piece.is_same_as(piece.cell)
+    return piece.stands_for(ANSWERING) and not piece.is_untouched
 
 
 def _holds_prose(piece: Piece) -> bool:
@@ -135,6 +135,6 @@ def _holds_prose(piece: Piece) -> bool:
     texts = COMMENT_OR_STRING.findall(new)
     comments = " ".join(text for text in texts if text[0] == "#")
     words = max(
-        len(re.findall(r"[^\W\d_]{2,}[,.;:]?(?:\s|$)", text)) for text in [comments, *texts]
+        len(re.findall(r"\b[^\W\d_]{2,}[,.;:]?(?:\s|$)", text)) for text in [comments, *texts]
     )
     return words >= SENTENCE_WORDS or bool(PICTURE.search(new))

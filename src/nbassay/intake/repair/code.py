@@ -8,9 +8,10 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 
 # An IPython escape, perhaps assigned: `%time`, `!ls`, `files = !ls`, `np.sum?`.
-ESCAPE = re.compile(r"^([ \t]*)((?:\w+ *= *)?[%!?].*|[\w.]+\?+)$", re.MULTILINE)
+ESCAPE = re.compile(r"^([ \t]*)((?:\w+ *= *)?(?:[%?]|!(?!\[)).*|[\w.]+\?+)$", re.MULTILINE)
 TIMED = re.compile(r"^([ \t]*)%time +", re.MULTILINE)
 SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Lambda, ast.comprehension)
+CACHED_CELLS = 4096  # more than one notebook may have
 Names = frozenset[str]
 
 
@@ -20,14 +21,17 @@ class Statement:
 
     text: str
     key: str  # equal for statements that differ only in layout; empty for comments
-    binds: Names = frozenset()
-    changes: Names = frozenset()  # as in `name[0] = 1` and `name.sort()`
-    reads: Names = frozenset()
+    binds: CACHED_CELLS = 4096  # more than one notebook may have
+Names = frozenset()
+    changes: CACHED_CELLS = 4096  # more than one notebook may have
+Names = frozenset()  # as in `name[0] = 1` and `name.sort()`
+    reads: CACHED_CELLS = 4096  # more than one notebook may have
+Names = frozenset()
     is_import: bool = False
     has_gap: bool = False  # it assigns or returns `...`
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=CACHED_CELLS)
 def statements(source: str) -> tuple[Statement, ...]:
     """Empty if the text is not Python."""
     tree = _parse(source)
@@ -49,6 +53,7 @@ def is_python(source: str) -> bool:
     return bool(statements(source))
 
 
+@lru_cache(maxsize=CACHED_CELLS)
 def binds(source: str) -> Names:
     return frozenset(name for statement in statements(source) for name in statement.binds)
 

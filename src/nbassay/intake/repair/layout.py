@@ -10,6 +10,7 @@ from nbassay.intake.repair.matching import Matcher, as_code
 from nbassay.intake.repair.notes import Notes
 from nbassay.intake.repair.pieces import ANSWERING, FIXED, Piece, lines_of, same_text
 
+COLAB_BADGE = "view-in-github"  # the id of a cell that Colab adds
 DUPLICATED = "Duplicated cells were removed"
 SPLIT = "Split or copied cells were put together"
 
@@ -40,7 +41,7 @@ def _rejoined(pieces: list[Piece], notes: Notes) -> list[Piece]:
     """Joins the parts of a supplied cell, and code that was cut in the middle of a statement."""
     whole: list[Piece] = []
     for piece in pieces:
-        if not piece.cell and piece.is_blank:
+        if not piece.cell and (piece.is_blank or COLAB_BADGE in piece.labels):
             continue
         whole.append(piece)
         while len(whole) > 1 and _belong_together(*whole[-2:]):
@@ -147,6 +148,11 @@ def _added_cells(
     cells = matcher.assignment.cells
     before: list[list[Piece]] = [[] for _ in range(len(cells) + 1)]
     after: list[list[Piece]] = [[] for _ in cells]
+    unanswered = {
+        matcher.index[piece.cell.id]
+        for piece in in_order
+        if piece.cell and piece.cell.role is Role.ANSWER and piece.is_untouched
+    }
     moved: Piece | None = None  # an answer out of order, which takes its sequel with it
     for piece in pieces:
         if piece.cell:
@@ -156,6 +162,8 @@ def _added_cells(
         first, last = piece.between
         if moved and moved.cell and _is_sequel(piece, moved, moved.cell):
             after[matcher.index[moved.cell.id]].append(piece)
+        elif last in unanswered and first < last - 1 and cells[first].role is Role.CHECK:
+            before[last].append(piece)
         elif first >= 0 and cells[first].role in (*ANSWERING, Role.CHECK):
             after[first].append(piece)
         else:  # below restored cells, whose values it may use, but above any restored check

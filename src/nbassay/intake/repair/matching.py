@@ -51,9 +51,10 @@ class Matcher:
                 wanted = [cell for cell in answers if cell.type == kind]
                 if len(alike) == len(wanted):
                     for piece, cell in zip(alike, wanted, strict=True):
-                        piece.cell = cell
+                        piece.cell, piece.is_guess = cell, True
             if len(free) == len(answers) == 1:  # whatever its type
-                free[0].cell = answers[0]
+                free[0].cell, free[0].is_guess = answers[0], True
+        self._match(self._free(self.pieces), self.missing(), _like_the_solution)
 
     def missing(self) -> list[Cell]:
         found = {piece.cell.id for piece in self.pieces if piece.cell}
@@ -170,7 +171,7 @@ def _keys(source: str) -> list[str]:
 def _standing(piece: Piece, cell: Cell) -> tuple[float, ...]:
     """Among copies, the truest stands for a supplied cell, and a filled one for an answer."""
     if cell.role in FIXED:
-        return piece.is_same_as(cell), _overlap(piece, cell)
+        return piece.is_same_as(cell), _overlap(piece.source, cell.source)
     return (not piece.is_same_as(cell) and not piece.is_blank,)
 
 
@@ -183,7 +184,8 @@ def _same_text(piece: Piece, cell: Cell) -> float:
 
 
 def _same_names(piece: Piece, cell: Cell) -> float:
-    if cell.role is not Role.ANSWER or not (asked := code.asked_for(cell.source)):
+    asked = code.asked_for(cell.source) if cell.role is Role.ANSWER else frozenset()
+    if not any(name in piece.source for name in asked):
         return 0
     return len(asked & code.binds(as_code(piece))) / len(asked)
 
@@ -193,11 +195,19 @@ def _alike(piece: Piece, cell: Cell, least: float) -> float:
     kept = released & _word_pairs(piece.source[:COMPARED_CHARACTERS])
     if cell.role is Role.WRITTEN or len(kept) < least * len(released):
         return 0
-    return _overlap(piece, cell) * (1 if piece.type == cell.type else 0.5)
+    return _overlap(piece.source, cell.source) * (1 if piece.type == cell.type else 0.5)
 
 
-def _overlap(piece: Piece, cell: Cell) -> float:
-    one, other = (_word_pairs(each.source[:COMPARED_CHARACTERS]) for each in (piece, cell))
+def _like_the_solution(piece: Piece, cell: Cell) -> float:
+    """The last resort, for a moved answer whose stub asks for no name."""
+    if cell.role is not Role.ANSWER or code.asked_for(cell.source) or piece.marks:
+        return 0
+    overlap = _overlap(piece.source, cell.solution)
+    return overlap if overlap > ALIKE_IN_PLACE else 0
+
+
+def _overlap(*texts: str) -> float:
+    one, other = (_word_pairs(text[:COMPARED_CHARACTERS]) for text in texts)
     return len(one & other) / max(len(one | other), 1)
 
 

@@ -48,17 +48,24 @@ def check_data(notebook: Notebook, pieces: list[Piece], assignment: Assignment) 
         )
 
 
-def unseen_parts(notebook: Notebook, missing: set[str], assignment: Assignment) -> frozenset[str]:
-    """`missing` holds the ids of the released cells that the notebook lacks."""
+def unseen_parts(notebook: Notebook, pieces: list[Piece], assignment: Assignment) -> frozenset[str]:
+    found = {piece.cell.id: piece for piece in pieces if piece.cell}
     had = stamp_of(notebook).get("parts")
     if isinstance(had, list):
-        return frozenset(p.id for p in assignment.parts if p.id in missing and p.id not in had)
+        new = (part for part in assignment.parts if part.id not in had)
+        return frozenset(part.id for part in new if not _is_proof(found.get(part.id), part))
     # With no record of its release, a question gone without trace may never have been there.
-    return frozenset(p.id for p in assignment.parts if _cells_of(p) <= missing)
+    asked = {piece.cell.source for piece in found.values() if piece.cell}
+    known = {name for name, piece in found.items() if not piece.is_guess or piece.type != "code"}
+    gone = (part for part in assignment.parts if not known & {part.id, *part.answers})
+    return frozenset(part.id for part in gone if part.prompt not in asked)
 
 
-def _cells_of(part: Part) -> set[str]:
-    return {part.id, *part.answers}
+def _is_proof(piece: Piece | None, part: Part) -> bool:
+    """Whether the student had the part after all: pasted in later, or under another id."""
+    if piece is None or piece.cell is None:
+        return False
+    return part.id in piece.labels or (part.automatic and piece.is_same_as(piece.cell))
 
 
 def note_editor(notebook: Notebook, pieces: list[Piece], notes: Notes) -> None:

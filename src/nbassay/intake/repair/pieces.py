@@ -4,6 +4,7 @@ import hashlib
 import re
 from dataclasses import dataclass, field
 from typing import Any
+from urllib.parse import quote
 
 from nbassay.course.assignment import Cell, Notebook, Role
 from nbassay.errors import NeedsAttention
@@ -28,6 +29,7 @@ class Piece:
     cell: Cell | None = None  # the released cell that it is
     copy_of: Cell | None = None  # the released cell that it was copied or split from
     between: tuple[int, int] = (0, 0)  # the released cells around it, as the student had it
+    is_guess: bool = False  # matched by position alone
     inherited: bool = False  # left over from an earlier release: not the student's words
 
     @property
@@ -45,10 +47,23 @@ class Piece:
         text = f"{self.source}{self.type}{grade}{solution}{locked}{marks.get('grade_id')}"
         text += f"{worth}" if grade else ""
         hashed = hashlib.md5(text.encode(errors="replace"), usedforsecurity=False)
-        return hashed.hexdigest() == marks.get("checksum")
+        is_intact = hashed.hexdigest() == marks.get("checksum")
+        return is_intact and not self.attachments_beyond(self.source)
+
+    @property
+    def is_untouched(self) -> bool:
+        return self.is_blank or (self.cell is not None and self.is_same_as(self.cell))
 
     def is_same_as(self, cell: Cell) -> bool:
-        return not self.attachments and same_text(self.source, cell.source)
+        return same_text(self.source, cell.source) and not self.attachments_beyond(cell.source)
+
+    def attachments_beyond(self, text: str) -> dict[str, Any]:
+        """The pictures that this text does not show."""
+        return {
+            k: v
+            for k, v in self.attachments.items()
+            if f"attachment:{quote(k, errors='replace')}" not in text
+        }
 
     def stands_for(self, roles: tuple[Role, ...]) -> bool:
         return self.cell is not None and self.cell.role in roles

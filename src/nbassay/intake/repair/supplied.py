@@ -15,10 +15,12 @@ COMPARED_CHARACTERS = 300
 
 def restore(piece: Piece, cell: Cell, notes: Notes) -> list[Piece]:
     """The released cell, with what the student added to it in cells of their own beside it."""
-    restored = replace(piece, type=cell.type, source=cell.source, attachments={}, cell=cell)
+    theirs = piece.attachments_beyond(cell.source)
+    given = {name: file for name, file in piece.attachments.items() if name not in theirs}
+    restored = replace(piece, type=cell.type, source=cell.source, attachments=given, cell=cell)
     if piece.is_same_as(cell):
         return [restored]
-    added = replace(piece, cell=None, copy_of=None, inherited=piece.is_pristine)
+    added = replace(piece, attachments=theirs, cell=None, copy_of=None, inherited=piece.is_pristine)
     if added.inherited:
         notes.add("Supplied cells of an earlier release were brought up to date", cell)
     else:
