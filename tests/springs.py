@@ -30,7 +30,8 @@ CELLS = [  # id, kind, as released, as solved
     (
         "a1",
         "answer",
-        'def mean(values):\n    """Their average."""\n    return ...  # TODO\n\nmean_load = ...  # TODO',
+        'def mean(values):\n    """Their average."""\n    return ...  # TODO\n\n'
+        "mean_load = ...  # TODO",
         'def mean(values):\n    """Their average."""\n    total = 0\n    for value in values:\n'
         "        total += value\n    return total / len(values)\n\nmean_load = mean(LOADS)",
     ),

@@ -21,12 +21,9 @@ class Statement:
 
     text: str
     key: str  # equal for statements that differ only in layout; empty for comments
-    binds: CACHED_CELLS = 4096  # more than one notebook may have
-Names = frozenset()
-    changes: CACHED_CELLS = 4096  # more than one notebook may have
-Names = frozenset()  # as in `name[0] = 1` and `name.sort()`
-    reads: CACHED_CELLS = 4096  # more than one notebook may have
-Names = frozenset()
+    binds: Names = frozenset()
+    changes: Names = frozenset()  # as in `name[0] = 1` and `name.sort()`
+    reads: Names = frozenset()
     is_import: bool = False
     has_gap: bool = False  # it assigns or returns `...`
 
