@@ -34,12 +34,14 @@ def print_table(title: str, columns: Sequence[str], rows: Iterable[Sequence[obje
     from rich.text import Text
 
     folding = (Column(name, overflow="fold") for name in columns)
-    table = Table(*folding, title=Text(title), title_justify="left", box=box.SIMPLE_HEAD)
+    table = Table(*folding, box=box.SIMPLE_HEAD)
     for row in rows:
         table.add_row(*(Text(printable(str(value))) for value in row))
     console = Console()
     console.width = console.width if console.is_terminal else 160
-    console.print(table)
+    console.print(Text(title, "bold"))
+    if table.row_count:
+        console.print(table)
 
 
 def printable(text: str) -> str:
@@ -55,6 +57,8 @@ def progress_bar(label: str) -> Iterator[Callable[[int, int], None]]:
 
     console = Console(stderr=True)
     columns = (*Progress.get_default_columns(), MofNCompleteColumn())
-    with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
+    with Progress(
+        *columns, console=console, transient=True, disable=not console.is_terminal
+    ) as bar:
         task = bar.add_task(label, total=None)
         yield lambda done, total: bar.update(task, completed=done, total=total)

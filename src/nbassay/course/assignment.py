@@ -8,6 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from nbassay.course.code import checked_names
 from nbassay.course.folder import Course
 from nbassay.errors import Refusal
 
@@ -71,7 +72,7 @@ class Assignment:
 
     @property
     def stamp(self) -> dict[str, Any]:
-        """What release recorded: `assignment`, `data` (name -> SHA-256), `parts`, `tested`."""
+        """What release recorded: `assignment`, `data`, `helpers`, `master`, `parts`, `tested`."""
         return self.metadata["nbassay"]
 
     @cached_property
@@ -104,6 +105,11 @@ class Assignment:
             elif cell.role is Role.WRITTEN:
                 parts.append(Part(cell.id, points, False, title, prompt, (cell.id,)))
         return tuple(parts)
+
+    def checked_names(self, answer: str) -> list[str]:
+        """What the visible checks of an answer cell look at."""
+        checks = [self.by_id[part.id] for part in self.parts if answer in part.answers]
+        return [name for check in checks for name in checked_names(check.source)]
 
 
 def role_of(cell: dict[str, Any]) -> Role:

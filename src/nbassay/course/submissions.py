@@ -21,8 +21,11 @@ def marking_digest(course: Course, assignment: Assignment) -> str:
     """Of everything on the course's side that decides a mark."""
     cells = [(c.id, c.source, c.solution * (c.type == "code")) for c in assignment.cells]
     points = [(part.id, part.points) for part in assignment.parts]
-    tests = folder_digest(course.tests(assignment.name))
-    return digest(cells, points, tests, course.settings.limits.trait_values())
+    tests = course.tests(assignment.name)
+    shared = [path.read_bytes() for path in sorted(tests.parent.glob("*.py"))]
+    return digest(
+        cells, points, folder_digest(tests), *shared, course.settings.limits.trait_values()
+    )
 
 
 def fingerprint(course: Course, student: str, assignment: str, marking: str) -> str:

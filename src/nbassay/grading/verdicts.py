@@ -1,6 +1,7 @@
-"""How a hidden test says more than pass or fail."""
+"""How a hidden test says more than pass or fail, and what is kept of it."""
 
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, Literal
 
 
 class Wrong(AssertionError):
@@ -18,3 +19,27 @@ class Wrong(AssertionError):
 
 class Undecided(Exception):
     """The test cannot tell. The part goes to a TA, who reads this message."""
+
+
+class NoAnswer(Wrong):
+    """There is nothing to compare: a name is missing, or a function did not return."""
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """What one test made of one notebook."""
+
+    test: str  # pytest's node id
+    weight: float
+    state: Literal["passed", "failed", "undecided"]
+    message: str = ""  # for the student if it failed; for the TA if it is undecided
+    evidence: Any = None  # None when there was no answer to recognise
+    detail: str = ""  # for the author alone: it may hold expected values
+
+
+def share(verdicts: list[Verdict], *states: str) -> float:
+    return sum(v.weight for v in verdicts if v.state in states) / sum(v.weight for v in verdicts)
+
+
+def all_passed(verdicts: list[Verdict]) -> bool:
+    return all(verdict.state == "passed" for verdict in verdicts)

@@ -1,0 +1,181 @@
+"""The runs in which a piece of work meets the tests."""
+
+import contextlib
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from nbassay.course.assignment import Part, Role
+from nbassay.execution.outputs import Output
+from nbassay.execution.tapes import Reply, Session
+from nbassay.grading.exam import solved
+from nbassay.grading.hidden_tests import HiddenTest, HiddenTests
+from nbassay.grading.reference import Reference
+from nbassay.grading.script import Script, Station, outputs_of
+from nbassay.grading.stops import Later, Stop
+from nbassay.grading.verdicts import Verdict, all_passed
+
+Verdicts = dict[str, list[Verdict]]  # by part
+
+
+@dataclass
+class FirstRun:
+    outputs: dict[int, list[Output]] = field(default_factory=dict)  # by position
+    verdicts: Verdicts = field(default_factory=dict)
+    shown: dict[str, dict[str, Reply]] = field(default_factory=dict)  # by part, then name
+
+
+@dataclass
+class Trial:
+    verdicts: list[Verdict]
+    values: dict[str, Reply]
+
+
+@dataclass(frozen=True)
+class Sitting:
+    tests: HiddenTests
+    reference: Reference
+
+    def test(self, test: HiddenTest, stop: Stop) -> Verdict:
+        kept = stop.session.tape.replies
+        try:
+            return self.tests.run(test, stop.ask, lambda q: self.reference.ask(test.part, q, kept))
+        finally:
+            stop.end_test()
+
+    def test_part(self, part: Part, stop: Stop) -> list[Verdict]:
+        return [self.test(test, stop) for test in self.tests.by_part[part.id]]
+
+    def first_run(
+        self, session: Session, script: Script, seen: bool, show: dict[str, tuple[str, ...]]
+    ) -> FirstRun:
+        """The work as it stands. Hidden inputs are sent only after its last output is in."""
+        run = FirstRun()
+        early: dict[str, dict[int, Verdict]] = {}
+        waiting: dict[str, Stop] = {}
+        for position, cell in enumerate(script.work.cells):
+            if position in script.leading:
+                run.outputs[position] = self.reference.outputs.get(cell.id or "", [])
+            elif cell.type == "code":
+                run.outputs[position] = self.run_cell(session, script, position, seen)
+            if cell.id in show:
+                run.shown[cell.id] = {name: session.ask(["get", name]) for name in show[cell.id]}
+            for station in script.stations:
+                part = station.part.id
+                if position == station.check:
+                    stop = Stop(session, station.own, False, station.last > position)
+                    early[part] = self.tests_without_secrets(part, stop)
+                    if len(early[part]) < len(self.tests.by_part[part]):
+                        waiting[part] = replace(
+                            stop, session=session.snapshot(), secrets_allowed=True
+                        )
+                elif position == station.last and part in waiting:
+                    waiting[part].then = Stop(session.snapshot(), station.own)
+        for part, done in early.items():
+            tests = enumerate(self.tests.by_part[part])
+            run.verdicts[part] = [
+                done.get(i) or self.test(test, waiting[part]) for i, test in tests
+            ]
+        return run
+
+    def tests_without_secrets(self, part: str, stop: Stop) -> dict[int, Verdict]:
+        verdicts = {}
+        for index, test in enumerate(self.tests.by_part[part]):
+            with contextlib.suppress(Later):
+                verdicts[index] = self.test(test, stop)
+        return verdicts
+
+    def run_cell(self, session: Session, script: Script, position: int, seen: bool) -> list[Output]:
+        if not seen:
+            return script.run_unseen(session, position)
+        if not script.draws_only(position):
+            return script.run(session, position)
+        outputs, calls = script.run_postponing(session, position)
+        masters_calls, pictures = self.reference.drawn[script.work.cells[position].id or ""]
+        if calls and calls == masters_calls:
+            return outputs + pictures
+        return outputs + outputs_of(session.do("draw"))
+
+    def second_run(self, session: Session, script: Script, first: Verdicts) -> Verdicts:
+        """Follow-through: a failed part is repaired from the master before the next is tried."""
+        failed = [s for s in script.stations if not all_passed(first[s.part.id])]
+        retried = worth_retrying(script, first)
+        repairs = Repairs(session, script)
+        verdicts: Verdicts = {}
+        stops: dict[str, Stop] = {}
+        broken: list[Station] = []
+        stations = [s for s in script.stations if failed[0].check <= s.check <= retried[-1].check]
+        for position in (step for step in script.steps if step <= retried[-1].last):
+            script.run_unseen(session, position)
+            for station in stations:
+                part, more = station.part, station.last > station.check
+                if position == station.check:
+                    here = session.snapshot() if more else session
+                    stops[part.id] = Stop(here, station.own, True, more, Stop(session, station.own))
+                if position == station.last:
+                    if repairs.made and part.id in script.work.attempts:
+                        verdicts[part.id] = self.test_part(part, stops[part.id])
+                    if not all_passed(verdicts.get(part.id, first[part.id])):
+                        broken.append(station)
+            # Parts that share an answer are all tested before it is repaired.
+            ahead = {s.part.answers for s in stations if s.last > position}
+            if ahead and broken and broken[-1].part.answers not in ahead:
+                if not repairs.make(broken[0].part, position):
+                    return verdicts | _undecided(retried, verdicts, first)
+                broken = []
+        return verdicts
+
+    def trials(
+        self, session: Session, part: Part, edits: list[dict[str, str]], names: list[str]
+    ) -> list[Trial]:
+        """One part's verdicts on edited masters, which share everything above its answer."""
+        master = self.reference.script
+        station = next(s for s in master.stations if s.part == part)
+        start = min(station.own, default=station.check)
+        for position in (step for step in master.steps if step < start):
+            master.run_unseen(session, position)
+        trials = []
+        for edited in edits:
+            script, branch = (
+                Script(master.assignment, solved(master.assignment, edited)),
+                session.snapshot(),
+            )
+            for position in (step for step in script.steps if start <= step <= station.check):
+                script.run_unseen(branch, position)
+            verdicts = self.test_part(part, Stop(branch, station.own))
+            asked: Any = names if all_passed(verdicts) else []
+            trials.append(Trial(verdicts, {name: branch.ask(["get", name]) for name in asked}))
+            branch.close()
+        return trials
+
+
+def worth_retrying(script: Script, first: Verdicts) -> list[Station]:
+    """Attempted parts that failed below another failure."""
+    failed = [station for station in script.stations if not all_passed(first[station.part.id])]
+    later = [station for station in failed if station.part.answers != failed[0].part.answers]
+    return [station for station in later if station.part.id in script.work.attempts]
+
+
+def _undecided(retried: list[Station], done: Verdicts, first: Verdicts) -> Verdicts:
+    why = "An earlier mistake may have spoilt this part, and it could not be repaired."
+    left = [station.part.id for station in retried if station.part.id not in done]
+    return {p: [replace(v, state="undecided", message=why) for v in first[p]] for p in left}
+
+
+@dataclass
+class Repairs:
+    session: Session
+    script: Script
+    made: int = 0  # the position up to which the master's cells have run
+
+    def make(self, part: Part, position: int) -> bool:
+        script = self.script
+        start = min(map(script.position.__getitem__, part.answers), default=position)
+        earlier: list[str] = []
+        sources: list[str] = []
+        for step in script.steps:
+            needed = script.roles[step] in (Role.SUPPLIED, Role.ANSWER)
+            if self.made < step <= position and needed and not script.draws_only(step):
+                cell = script.assignment.by_id[script.work.cells[step].id or ""]
+                (earlier if step < start else sources).append(cell.solution)
+        self.made = position
+        return "died" not in self.session.do("repair", earlier, sources)
