@@ -142,7 +142,7 @@ def _marks_of(artist: Any, axes: Axes) -> Iterator[Mark | None]:
             lines = [np.asarray(path.vertices) for path in artist.get_paths()]
             yield "segments", placed([line for line in lines if len(line) == 2])
             yield from (("line", placed(line)) for line in lines if len(line) > 2)
-        case collections.PolyCollection() if len(artist.get_offsets()) <= 1:
+        case collections.PolyCollection() if np.size(artist.get_offsets()) <= 2:
             yield from (("area", placed(path.vertices)) for path in artist.get_paths())
         case patches.Polygon() | patches.StepPatch() | patches.Rectangle():
             yield "area", placed(artist.get_path().vertices)

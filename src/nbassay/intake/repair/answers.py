@@ -57,7 +57,9 @@ class Gatherer:
         if piece is None or settled & code.binds(_portable(piece, names)):
             return None
         self.notes.add(BELOW, cell)
-        return self._bring_up(piece, names, check)
+        brought = self._bring_up(piece, names, check)
+        self._bring_needs(brought)
+        return brought
 
     def _where_name_means_this(
         self, name: str, cell: Cell, check: Piece
@@ -106,20 +108,20 @@ class Gatherer:
             self.pieces.insert(self.pieces.index(target), brought)
         else:
             self._move(piece, target)
-        self._bring_needs(brought)
         return brought
 
-    def _bring_needs(self, user: Piece) -> None:
-        at, place = self.pieces.index(user), user.place or 0
-        earlier = [p for p in self.pieces[at:] if (p.place or 0) < place and _is_students_code(p)]
-        if not earlier:
-            return
-        above = (piece.source for piece in self.pieces[:at] if piece.type == "code")
-        names = code.needs(user.source).difference(*map(code.binds, above))
-        for piece in sorted(earlier, key=lambda piece: piece.place or 0):
-            used = names & code.binds(piece.source)
-            if used and self.pieces.index(piece) > self.pieces.index(user):
-                self._bring_up(piece, used, user)
+    def _bring_needs(self, first: Piece) -> None:
+        """Brings above it what stood above it and defines a name that it lacks, and so on."""
+        users = [first]
+        while users:
+            user = users.pop()
+            at, place = self.pieces.index(user), user.place or 0
+            later = (piece for piece in self.pieces[at:] if (piece.place or 0) < place)
+            if sunk := sorted(filter(_is_students_code, later), key=lambda p: p.place or 0):
+                above = (piece.source for piece in self.pieces[:at] if piece.type == "code")
+                names = code.needs(user.source).difference(*map(code.binds, above))
+                useful = [piece for piece in sunk if names & code.binds(piece.source)]
+                users += [self._bring_up(piece, names, user) for piece in useful]
 
     def _move(self, piece: Piece, target: Piece) -> None:
         self.pieces.remove(piece)

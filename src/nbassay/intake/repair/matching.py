@@ -43,6 +43,7 @@ class Matcher:
 
     def match_by_position(self) -> None:
         """Answers that nothing else gives away, where the count of cells leaves no choice."""
+        self._match(self._free(self.pieces), self.missing(), _like_the_solution)
         for pieces, cells in list(self._gaps()):
             answers = [cell for cell in cells if cell.role in ANSWERING]
             free = [piece for piece in pieces if not piece.is_blank and not self._is_retired(piece)]
@@ -54,7 +55,6 @@ class Matcher:
                         piece.cell, piece.is_guess = cell, True
             if len(free) == len(answers) == 1:  # whatever its type
                 free[0].cell, free[0].is_guess = answers[0], True
-        self._match(self._free(self.pieces), self.missing(), _like_the_solution)
 
     def missing(self) -> list[Cell]:
         found = {piece.cell.id for piece in self.pieces if piece.cell}
@@ -187,7 +187,8 @@ def _same_names(piece: Piece, cell: Cell) -> float:
     asked = code.asked_for(cell.source) if cell.role is Role.ANSWER else frozenset()
     if not any(name in piece.source for name in asked):
         return 0
-    return len(asked & code.binds(as_code(piece))) / len(asked)
+    source = as_code(piece)
+    return (len(asked & code.binds(source)) + len(answered_names(source, cell))) / len(asked)
 
 
 def _alike(piece: Piece, cell: Cell, least: float) -> float:
@@ -199,7 +200,7 @@ def _alike(piece: Piece, cell: Cell, least: float) -> float:
 
 
 def _like_the_solution(piece: Piece, cell: Cell) -> float:
-    """The last resort, for a moved answer whose stub asks for no name."""
+    """For a moved answer whose stub asks for no name."""
     if cell.role is not Role.ANSWER or code.asked_for(cell.source) or piece.marks:
         return 0
     overlap = _overlap(piece.source, cell.solution)
