@@ -9,7 +9,7 @@ from sklearn.linear_model import ARDRegression
 STRAIN = 2.516e-4 * np.arange(1001)
 HELD_OUT = np.arange(len(STRAIN)) % 5 == 0
 QUANTILE = 1.96
-EDGE = 2e-4  # relative; wider than the gap between 1.96 and the exact quantile
+EDGE = 4e-5  # relative; wider than the gap between 1.96 and the exact quantile
 
 
 def simulate_curve(seed: int) -> bytes:
@@ -23,18 +23,19 @@ def simulate_curve(seed: int) -> bytes:
 
 
 def _noise_free_curve(rng: np.random.RandomState) -> CubicHermiteSpline:
-    """Stress in MPa: exactly linear up to `bend`, then a peak, softening and a plateau."""
-    modulus = rng.uniform(6000, 7400)
-    bend = rng.uniform(0.024, 0.030)
-    peak = bend + rng.uniform(0.034, 0.044)
-    settled = peak + rng.uniform(0.090, 0.110)
-    # A cubic that levels off is concave if its mean slope is 1/3 to 2/3 of its first slope.
-    strength = modulus * (bend + rng.uniform(0.35, 0.42) * (peak - bend))
+    """Stress in MPa: exactly linear up to `bend`, then a knee, a peak, softening and a plateau."""
+    modulus = rng.uniform(6200, 7200)
+    hardening = modulus * rng.uniform(0.35, 0.42)
+    widths = rng.uniform([0.023, 0.007, 0.043, 0.085], [0.027, 0.009, 0.050, 0.100])
+    bend, knee, peak, settled = np.cumsum(widths)
+    # Up to the peak the slope changes linearly between knots, so each rise is a trapezium.
+    knee_stress = modulus * bend + (modulus + hardening) / 2 * (knee - bend)
+    strength = knee_stress + hardening / 2 * (peak - knee)
     plateau = strength * rng.uniform(0.48, 0.58)
     return CubicHermiteSpline(
-        x=[0, bend, peak, settled, STRAIN[-1]],
-        y=[0, modulus * bend, strength, plateau, plateau],
-        dydx=[modulus, modulus, 0, 0, 0],
+        x=[0, bend, knee, peak, settled, STRAIN[-1]],
+        y=[0, modulus * bend, knee_stress, strength, plateau, plateau],
+        dydx=[modulus, modulus, hardening, 0, 0, 0],
     )
 
 
@@ -71,8 +72,7 @@ def _require_clear_assessment(stress: np.ndarray, cutoff: float) -> None:
     model.fit(fitted[:, :-1], fitted[:, -1])
     mean, sd = model.predict(held_out[:, :-1], return_std=True)
     residual = held_out[:, -1] - mean
-    misses = residual[~_within(residual / sd, QUANTILE)]
-    if len(set(np.sign(misses))) < 2:
+    if _within(residual / sd, QUANTILE)[residual < 0].all():
         raise ValueError("one-sided and two-sided coverage would be equal")
     if abs(residual.mean()) < 1e-3 * residual.std():
         raise ValueError("the RMSE would equal the standard deviation of the residuals")
@@ -106,6 +106,6 @@ SOURCES: dict[str, dict[str, Any]] = {
             "describes no real material."
         ),
         "generate": simulate_curve,
-        "seed": 5,
+        "seed": 1,
     },
 }
