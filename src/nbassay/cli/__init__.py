@@ -6,7 +6,7 @@ Commands import what they need when they run, which keeps `--help` quick.
 import errno
 import sys
 
-from nbassay.cli import grade, prepare  # noqa: F401  (importing registers the commands)
+from nbassay.cli import grade, lms, pages, prepare, status  # noqa: F401  (importing registers the commands)
 from nbassay.cli.app import app
 from nbassay.errors import Refusal
 
