@@ -82,7 +82,7 @@ class Gatherer:
     def _remove_stale_stub(self, piece: Piece, name: str, cell: Cell, is_first: bool) -> None:
         if not _is_students_code(piece):
             return
-        stubs = {s.key for s in code.statements(cell.source) if s.has_gap and name in s.binds}
+        stubs = {s.key for s in code.statements(cell.source) if name in s.gaps}
         kept, is_answered = [], not is_first
         for statement in code.statements(piece.source):
             if not (is_answered and statement.key in stubs):

@@ -74,7 +74,7 @@ class Attempts:
             start -= 1
             if _is_question(self.pieces[start]):
                 asked = start
-                if HEADING_MARKS.search(self.pieces[start].source):
+                if _heading_levels(self.pieces[start].cell):
                     break
         stop = self.place[part.id] + 1
         while stop < len(self.pieces) and not _begins_another(self.pieces[stop]):
@@ -101,9 +101,11 @@ class Attempts:
         ]
 
 
-def _heading_levels(cell: Cell) -> list[int]:
-    is_prose = cell.role is Role.SUPPLIED and cell.type == "markdown"
-    return [len(marks) for marks in HEADING_MARKS.findall(cell.source)] if is_prose else []
+def _heading_levels(cell: Cell | None) -> list[int]:
+    if not cell or cell.role is not Role.SUPPLIED or cell.type != "markdown":
+        return []
+    prose = "".join(cell.source.split("```")[::2])  # `#` in code is a comment
+    return [len(marks) for marks in HEADING_MARKS.findall(prose)]
 
 
 def _is_question(piece: Piece) -> bool:

@@ -3,8 +3,9 @@
 import ast
 import re
 import warnings
+from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import lru_cache
 
 # An IPython escape, perhaps assigned: `%time`, `!ls`, `files = !ls`, `np.sum?`.
@@ -25,7 +26,7 @@ class Statement:
     changes: Names = frozenset()  # as in `name[0] = 1` and `name.sort()`
     reads: Names = frozenset()
     is_import: bool = False
-    has_gap: bool = False  # it assigns or returns `...`
+    gaps: Names = frozenset()  # bound to `...`, or to a function with `...` for its body
 
 
 @lru_cache(maxsize=CACHED_CELLS)
@@ -67,7 +68,7 @@ def needs(*sources: str) -> Names:
 
 def asked_for(stub: str) -> Names:
     """The names that a released answer cell leaves to the student."""
-    return frozenset(name for s in statements(stub) if s.has_gap for name in s.binds)
+    return frozenset(name for statement in statements(stub) for name in statement.gaps)
 
 
 def joined(kept: list[Statement]) -> str:
@@ -99,27 +100,24 @@ def _grouped_by_lines(body: list[ast.stmt]) -> list[tuple[int, int, list[ast.stm
 
 
 def _statement(text: str, nodes: list[ast.stmt]) -> Statement:
-    bound: set[str] = set()
-    local: set[str] = set()
-    changed, read, shape = set(), set(), []
-    has_gap = False
+    names: dict[str, set[str]] = defaultdict(set)
+    shape = []
     for node, is_global in _walk(nodes):
         name = _name_bound_by(node)
         shape.append((type(node).__name__, name, *_leaves(node)))
         if name:
-            (bound if is_global else local).add(name)
-        elif isinstance(node, ast.Name):
-            read.add(node.id)
-        elif isinstance(node, ast.AugAssign):
-            read.add(_root(node.target))
-        elif isinstance(node, ast.Assign | ast.AnnAssign | ast.Return):
-            has_gap |= isinstance(node.value, ast.Constant) and node.value.value is ...
+            names["binds" if is_global else "locals"].add(name)
+        elif isinstance(node, ast.Name | ast.AugAssign):
+            names["reads"].add(_root(getattr(node, "target", node)))
         if is_global:
-            changed.add(_name_changed_by(node))
+            names["changes"].add(_name_changed_by(node))
+            names["gaps"].update(_names_left_open_by(node) if "..." in text else ())
+    names["reads"] -= names["locals"]
+    binds, changes, reads, gaps = (
+        frozenset(names[kind] - {""}) for kind in ("binds", "changes", "reads", "gaps")
+    )
     is_import = all(isinstance(node, ast.Import | ast.ImportFrom) for node in nodes)
-    plain = Statement(text, repr(shape), is_import=is_import, has_gap=has_gap)
-    reads = frozenset(read - local - {""})
-    return replace(plain, binds=frozenset(bound), changes=frozenset(changed - {""}), reads=reads)
+    return Statement(text, repr(shape), binds, changes, reads, is_import, gaps)
 
 
 def _walk(nodes: list[ast.stmt]) -> Iterator[tuple[ast.AST, bool]]:
@@ -161,6 +159,16 @@ def _name_changed_by(node: ast.AST) -> str:
         case ast.Expr(value=ast.Call(func=ast.Attribute() as method)):
             return _root(method)
     return ""
+
+
+def _names_left_open_by(node: ast.AST) -> list[str]:
+    def is_gap(each: ast.AST) -> bool:
+        value = getattr(each, "value", None) if isinstance(each, ast.stmt) else None
+        return isinstance(value, ast.Constant) and value.value is ...
+
+    if isinstance(node, ast.FunctionDef | ast.ClassDef) and any(map(is_gap, ast.walk(node))):
+        return [node.name]
+    return list(map(_name_bound_by, ast.walk(node))) if is_gap(node) else []
 
 
 def _root(node: ast.AST) -> str:

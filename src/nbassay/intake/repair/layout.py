@@ -65,9 +65,10 @@ def _belong_together(one: Piece, other: Piece) -> bool:
     related = origin is not None and rest.copy_of is origin
     if origin and origin.role in FIXED:
         absent = set(lines_of(origin.source)) - set(lines_of(main.source))
-        return set(lines_of(rest.source)) <= absent or (
-            related and same_text(one.source, other.source)
-        )
+        is_rest = same_text(f"{one.source}\n{other.source}", origin.source)
+        if is_rest or set(lines_of(rest.source)) <= absent:
+            return True
+        return related and same_text(one.source, other.source)
     if related and same_text(one.source, other.source):
         return True
     if origin.type != "code" if origin else "markdown" in (one.type, other.type):
@@ -162,7 +163,8 @@ def _added_cells(
         first, last = piece.between
         if moved and moved.cell and _is_sequel(piece, moved, moved.cell):
             after[matcher.index[moved.cell.id]].append(piece)
-        elif last in unanswered and first < last - 1 and cells[first].role is Role.CHECK:
+        elif piece.type == "code" and last in unanswered and first < last - 1:
+            # Whatever stood between the previous part and this answer is gone.
             before[last].append(piece)
         elif first >= 0 and cells[first].role in (*ANSWERING, Role.CHECK):
             after[first].append(piece)
