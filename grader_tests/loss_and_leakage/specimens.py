@@ -50,7 +50,10 @@ def make_split(fault: str, seed: int, touched: int = 0) -> dict[str, pd.DataFram
         }
     )
     sides = {"train": rows[~testing], "test": rows[testing]}
-    return {name: side.sample(frac=1, random_state=seed, ignore_index=True) for name, side in sides.items()}
+    return {
+        name: side.sample(frac=1, random_state=seed, ignore_index=True)
+        for name, side in sides.items()
+    }
 
 
 def released_table() -> pd.DataFrame:
