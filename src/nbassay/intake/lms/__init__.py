@@ -1,0 +1,1 @@
+"""From an LMS download and its roster to submitted/."""
