@@ -1,18 +1,29 @@
 """A course folder: where everything lives."""
 
+import glob
+import json
+import os
+import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
+from nbassay.course.layout import Layout
 from nbassay.course.settings import (
     CONFIG_FILE,
+    NBGRADER_FILE,
     Settings,
+    check_course,
     did_you_mean,
+    read_plain_settings,
     read_settings,
     run_config_file,
 )
 from nbassay.errors import Refusal
+
+NAME, ANYTHING = "\x01", "\x02"  # wildcards that no real path holds
 
 
 @dataclass(frozen=True)
@@ -24,18 +35,50 @@ class Course:
     def find(cls, start: Path | None = None) -> "Course":
         """The course that holds this folder (by default, the working folder)."""
         start = (start or Path.cwd()).resolve()
-        for root in (start, *start.parents):
-            if (root / CONFIG_FILE).is_file():
-                config = run_config_file(root / CONFIG_FILE)
-                return cls(root, read_settings(config, _assignments(root)))
+        for folder in (start, *start.parents):
+            if (folder / CONFIG_FILE).is_file():
+                course = cls(folder, read_settings(run_config_file(folder / CONFIG_FILE)))
+                check_course(course.settings, course.assignments)
+                return course
+            if any((folder / name).is_file() for name in (NBGRADER_FILE, "gradebook.db")):
+                return cls(*read_plain_settings(folder))
         raise Refusal(
-            f"{start} is not in a course: there is no {CONFIG_FILE} here or above. "
-            "Change to a course folder, or make one with `nbassay init DIR`."
+            f"{start} is not in a course: there is no {CONFIG_FILE} or {NBGRADER_FILE} here or "
+            "above. Change to a course folder, or make one with `nbassay init DIR`."
         )
+
+    @cached_property
+    def layout(self) -> Layout:
+        return Layout.of(self.settings.config)
+
+    def folder(self, step: str, assignment: str, student: str = ".") -> Path:
+        """Where one of nbgrader's steps keeps an assignment."""
+        return Path(os.path.normpath(self.root / self.layout.path(step, assignment, student)))
 
     @property
     def assignments(self) -> list[str]:
-        return _assignments(self.root)
+        return sorted(set(self._names(self.folder("source", NAME) / f"{ANYTHING}.ipynb")))
+
+    def students(self, assignment: str) -> list[str]:
+        """Those who have a folder in submitted/."""
+        found = self._names(self.folder("submitted", assignment, NAME))
+        return sorted(id for id in found if self.submitted(id, assignment).is_dir())
+
+    @staticmethod
+    def _names(path: Path) -> list[str]:
+        """What stands for NAME in the paths like this one that exist."""
+        pattern = glob.escape(str(path)).replace(NAME, "*").replace(ANYTHING, "*")
+        reader = re.escape(str(path)).replace(NAME, "([^/]+)").replace(ANYTHING, ".*")
+        return [match[1] for found in glob.glob(pattern) if (match := re.fullmatch(reader, found))]
+
+    def is_plain(self, assignment: str) -> bool:
+        """Whether nbgrader releases it and its own asserts mark it. Lost tests do not count."""
+        is_ours = self.tests(assignment).is_dir() or self.solution(assignment).is_file()
+        if is_ours and (self.root / CONFIG_FILE).is_file():
+            return False
+        with suppress(OSError, ValueError, KeyError):
+            return "nbassay" not in json.loads(self.release(assignment).read_bytes())["metadata"]
+        return True
 
     def named(self, assignment: str) -> str:
         """An assignment's name as typed on a command line, checked."""
@@ -61,10 +104,10 @@ class Course:
         return self.root / "data"
 
     def master(self, assignment: str) -> Path:
-        return self.root / "source" / assignment / f"{assignment}.ipynb"
+        return self.folder("source", assignment) / f"{assignment}.ipynb"
 
     def release(self, assignment: str) -> Path:
-        return self.root / "release" / assignment / f"{assignment}.ipynb"
+        return self.folder("release", assignment) / f"{assignment}.ipynb"
 
     def solution(self, assignment: str) -> Path:
         return self.root / "solutions" / assignment / f"{assignment}.ipynb"
@@ -73,13 +116,13 @@ class Course:
         return self.root / "grader_tests" / assignment
 
     def submitted(self, student: str, assignment: str) -> Path:
-        return self.root / "submitted" / student / assignment
+        return self.folder("submitted", assignment, student)
 
     def autograded(self, student: str, assignment: str) -> Path:
-        return self.root / "autograded" / student / assignment
+        return self.folder("autograded", assignment, student)
 
     def feedback(self, student: str, assignment: str) -> Path:
-        return self.root / "feedback" / student / assignment
+        return self.folder("feedback", assignment, student)
 
     def cache(self, assignment: str) -> Path:
         """Holds only what can be made again."""
@@ -101,7 +144,3 @@ class Course:
             yield
         finally:
             lock.release()
-
-
-def _assignments(root: Path) -> list[str]:
-    return sorted({path.parent.name for path in root.glob("source/[!.]*/*.ipynb")})

@@ -1,19 +1,24 @@
 """The settings of course_config.py, each declared once and checked on loading."""
 
+import contextlib
 import difflib
+import sys
 import traceback
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime, time
 from pathlib import Path
+from typing import Any
 from zoneinfo import ZoneInfo, available_timezones
 
 from traitlets import Dict, Float, HasTraits, Int, List, TraitError, Unicode
 from traitlets.config import Config, PyFileConfigLoader
+from traitlets.config.loader import LazyConfigValue
 
 from nbassay.errors import Refusal
 
 CONFIG_FILE = "course_config.py"
+NBGRADER_FILE = "nbgrader_config.py"
 
 
 class CourseSection(HasTraits):
@@ -72,12 +77,46 @@ def run_config_file(path: Path) -> Config:
         raise Refusal(f"{path.name}{where}: {type(error).__name__}: {error}") from error
 
 
-def read_settings(config: Config, assignments: list[str]) -> Settings:
+def read_settings(config: Config) -> Settings:
     _check_section_names(config)
-    course, late, limits = (_section(name, config) for name in SECTIONS)
-    settings = Settings(course, late, limits, config)  # type: ignore[arg-type]
-    _check_course(settings, assignments)
-    return settings
+    course, late, limits = (_section(name, config, CONFIG_FILE) for name in SECTIONS)
+    return Settings(course, late, limits, config)  # type: ignore[arg-type]
+
+
+def read_plain_settings(folder: Path) -> tuple[Path, Settings]:
+    """The root and settings of a plain nbgrader course, as nbgrader finds them from this folder."""
+    from jupyter_core.paths import jupyter_config_path
+
+    config = Config()
+
+    def merge(place: Path) -> Path:
+        if (place / NBGRADER_FILE).is_file():
+            config.merge(run_config_file(place / NBGRADER_FILE))
+        return (folder / nbgrader_setting(config, ["CourseDirectory"], "root", ".")).resolve()
+
+    if str(folder) not in sys.path:
+        sys.path.append(str(folder))  # for the course's own plugins
+    with contextlib.chdir(folder):
+        for place in reversed(jupyter_config_path()):
+            merge(Path(place))
+        if (root := merge(folder)) != folder:
+            merge(root)
+    if not root.is_dir():
+        raise _wrong("CourseDirectory.root", f"is {root}, which is no folder.", NBGRADER_FILE)
+    course_id = nbgrader_setting(config, ["CourseDirectory", "Exchange"], "course_id", "")
+    config.CourseDirectory.course_id = course_id
+    course = CourseSection(title=course_id or root.name)
+    limits = _section("Limits", config, NBGRADER_FILE)
+    return root, Settings(course, LatePolicy(), limits, config)  # type: ignore[arg-type]
+
+
+def nbgrader_setting(config: Config, sections: list[str], key: str, default: Any) -> Any:
+    """From the first of these sections that has it. Asking nbgrader itself takes seconds."""
+    for section in sections:
+        if key in config.get(section, {}):
+            value = config[section][key]
+            return value.get_value(default) if isinstance(value, LazyConfigValue) else value
+    return default
 
 
 def did_you_mean(word: str, known: Iterable[str]) -> str:
@@ -86,8 +125,8 @@ def did_you_mean(word: str, known: Iterable[str]) -> str:
     return f" Did you mean {by_case[close[0]]}?" if close else ""
 
 
-def _wrong(setting: str, problem: str) -> Refusal:
-    return Refusal(f"{CONFIG_FILE}: c.{setting} {problem}")
+def _wrong(setting: str, problem: str, file: str = CONFIG_FILE) -> Refusal:
+    return Refusal(f"{file}: c.{setting} {problem}")
 
 
 def _check_section_names(config: Config) -> None:
@@ -102,22 +141,23 @@ def _check_section_names(config: Config) -> None:
             raise _wrong(name, "is not a section." + did_you_mean(name, [*SECTIONS, *known]))
 
 
-def _section(name: str, config: Config) -> HasTraits:
+def _section(name: str, config: Config, file: str) -> HasTraits:
     section = SECTIONS[name]()
     for key, value in config[name].items():
         if not section.has_trait(key):
             known = section.trait_names()
             hint = did_you_mean(key, known) or f" The settings are: {', '.join(known)}."
-            raise _wrong(f"{name}.{key}", f"is not a setting.{hint}")
+            raise _wrong(f"{name}.{key}", f"is not a setting.{hint}", file)
         try:
             setattr(section, key, value)
         except TraitError as error:
             meaning = section.traits()[key].help
-            raise _wrong(f"{name}.{key}", f"cannot be {value!r}. {meaning} {error}") from error
+            problem = f"cannot be {value!r}. {meaning} {error}"
+            raise _wrong(f"{name}.{key}", problem, file) from error
     return section
 
 
-def _check_course(settings: Settings, assignments: list[str]) -> None:
+def check_course(settings: Settings, assignments: list[str]) -> None:
     course = settings.course
     for key in ("time_zone", "lms_time_zone"):
         zone = getattr(course, key) or course.time_zone
