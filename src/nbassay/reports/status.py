@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from nbassay.course.folder import Course
 from nbassay.course.settings import CONFIG_FILE
+from nbassay.intake.lms.ledger import Ledger
 from nbassay.release.stale import why_stale
 from nbassay.reports.standings import Standings, State, standings
 
@@ -32,9 +33,21 @@ def status_of(course: Course, name: str) -> Status:
         unreleased = Standings(name, parts=[], students={}, problems=[])
         return Status(unreleased, f"It is not released. Run `nbassay release {name}`.")
     found = standings(course, name)
-    if reason := why_stale(course, name):
-        return Status(found, f"The release is out of date: {reason}. Run `nbassay release {name}`.")
-    return Status(found, _next_step(course, found))
+    return Status(
+        found, why_stale(course, name) or _collecting(course, name) or _next_step(course, found)
+    )
+
+
+def _collecting(course: Course, name: str) -> str | None:
+    ledger = Ledger.load(course, name)
+    if ledger.unfinished:
+        return f"`nbassay collect {name}` was interrupted. Run it again."
+    if ledger.unplaced:
+        return (
+            f"Uploads that belong to no student yet: {len(ledger.unplaced)}. "
+            f"Run `nbassay collect {name}` to list and assign them."
+        )
+    return None
 
 
 def _next_step(course: Course, found: Standings) -> str:
