@@ -76,6 +76,8 @@ def read(folder, **files):
 
 def test_sound_work_is_left_as_it_is(tmp_path):
     work = read(tmp_path, springs_ipynb=finished(), timestamp_txt=b"2027-01-01")
+    (tmp_path / "submission_secret.txt").write_text("from nbgrader submit")
+    assert read(tmp_path) == work
     assert [cell.source for cell in work.cells] == list(SOLVED.values())
     assert [answer(work, part) for part in ("mean", "why")] == [SOLVED["a1"], SOLVED["why"]]
     assert (work.notes, work.unseen) == ((), frozenset())
@@ -304,6 +306,7 @@ def test_parts_added_since_are_unseen(prepare):
     )
     work = align(prepare(adding(finished(earlier), "stiffness", "print(1)")), SPRINGS)
     assert work.unseen == {"drawing", "limits"}
+    assert "drawing" not in work.attempts
     assert passed(work) == {"mean", "stiffness"}
 
 
@@ -318,6 +321,13 @@ def test_a_part_removed_since_still_serves_later_answers():
     work = align(finished(), now)
     assert passed(work) == {"stiffness", "drawing"}
     assert said(work, "no longer has")
+
+
+def test_the_answer_to_a_withdrawn_question_joins_no_other():
+    now = assignment_of([row for row in CELLS if row[0] not in ("q1b", "why", "q4b", "limits")])
+    work = align(finished(), now)
+    assert [answer(work, part) for part in ("mean", "found")] == [SOLVED["a1"], SOLVED["found"]]
+    assert SOLVED["why"] in [cell.source for cell in work.cells]
 
 
 def test_an_earlier_wording_is_not_the_students():

@@ -21,14 +21,15 @@ from nbassay.intake.repair.pieces import MAX_CODE_CHARACTERS, Piece, read_pieces
 MAX_BYTES = 300 * 10**6
 MAX_NOTEBOOKS = 20
 LARGE_OUTPUT_BYTES = 5 * 10**6
+RECEIPTS = {TIMESTAMP_FILE, SIMULATED_FILE, "submission_secret.txt"}  # the last is nbgrader's
 DATA_SUFFIXES = {".csv", ".tsv", ".dat", ".json", ".npy", ".npz", ".pkl", ".pt", ".pyc", ".ini"}
 OTHER_FORMATS = {b"%PDF": "a PDF", b"PK\x03\x04": "a zip archive", b"<": "a web page"}
 
 
 def read_work(folder: Path, assignment: Assignment) -> Work:
     """The one attempt in a submission's folder."""
-    files = [p for p in visible_files(folder) if p.name not in (TIMESTAMP_FILE, SIMULATED_FILE)]
-    notebooks = [path for path in files if _is_notebook(path)]
+    files = [p for p in visible_files(folder) if p.name not in RECEIPTS]
+    notebooks = [path for path in files if is_notebook(path)]
     if not notebooks:
         held = f"only {_listed(files)}" if files else "no files"
         raise NeedsAttention(
@@ -80,11 +81,13 @@ def align(notebook: Notebook, assignment: Assignment) -> Work:
     found = {part.id: gatherer.gather(part) for part in assignment.parts if part.automatic}
 
     tried = Attempts(gatherer.pieces, assignment)
+    # Code near a question that the student never saw is no attempt at it: that would earn a 0.
+    asked = [part for part in assignment.parts if not (part.automatic and part.id in unseen)]
     attempts = {
         part.id: tried.of_automatic(part, found[part.id])
         if part.automatic
         else tried.of_written(part)
-        for part in assignment.parts
+        for part in asked
     }
     return Work(
         tuple(map(_work_cell, gatherer.pieces)),
@@ -109,7 +112,7 @@ def _check_size(pieces: list[Piece], assignment: Assignment) -> None:
         )
 
 
-def _is_notebook(path: Path) -> bool:
+def is_notebook(path: Path) -> bool:
     """By name, or by content: browsers save notebooks as .json, .txt or with no suffix."""
     if path.suffix.lower() == ".ipynb":
         return True
@@ -124,7 +127,7 @@ def _read_file(path: Path, assignment: Assignment) -> Work:
             f"The file is over the limit of {MAX_BYTES // 10**6} MB. Clear its outputs."
         )
     raw = path.read_bytes()
-    work = align(_parse(raw), assignment)
+    work = align(parse_notebook(raw), assignment)
     pictures = (
         data for c in work.cells for kinds in c.attachments.values() for data in kinds.values()
     )
@@ -139,7 +142,7 @@ def _read_file(path: Path, assignment: Assignment) -> Work:
     return replace(work, notes=(*(note for note, made in repairs.items() if made), *work.notes))
 
 
-def _parse(raw: bytes) -> Notebook:
+def parse_notebook(raw: bytes) -> Notebook:
     for start, kind in OTHER_FORMATS.items():
         if raw[:100].lstrip().startswith(start):
             raise NeedsAttention(f"The file is {kind}, not a notebook. Ask for the .ipynb.")

@@ -117,13 +117,14 @@ def _begins_another(piece: Piece) -> bool:
 
 
 def _is_added(piece: Piece) -> bool:
-    return not piece.cell and not piece.inherited
+    """An answer to a written part that was withdrawn is not added to its neighbours."""
+    return not (piece.cell or piece.inherited or (piece.is_retired and piece.type != "code"))
 
 
 def _is_written_in(piece: Piece) -> bool:
     """Whether it holds anything of the student's."""
     if not piece.cell:
-        return _is_added(piece)
+        return not piece.inherited
     return piece.stands_for(ANSWERING) and not piece.is_untouched
 
 

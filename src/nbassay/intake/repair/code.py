@@ -2,11 +2,12 @@
 
 import ast
 import re
-import warnings
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
+
+from nbassay.course.code import parse
 
 # An IPython escape, perhaps assigned: `%time`, `!ls`, `files = !ls`, `np.sum?`.
 ESCAPE = re.compile(r"^([ \t]*)((?:\w+ *= *)?(?:[%?]|!(?!\[)).*|[\w.]+\?+)$", re.MULTILINE)
@@ -76,15 +77,10 @@ def joined(kept: list[Statement]) -> str:
 
 
 def _parse(source: str) -> ast.Module | None:
-    untimed = TIMED.sub(r"\1", source)
-    masked = ESCAPE.sub(lambda escape: f"{escape[1]}{escape[2]!r}", untimed)
-    with warnings.catch_warnings(action="ignore"):
-        for text in dict.fromkeys((source, masked)):
-            try:
-                return ast.parse(text)
-            except (SyntaxError, ValueError, RecursionError, MemoryError):  # the last: too deep
-                continue
-    return None
+    """IPython's escapes are read as strings, so that each keeps a key of its own."""
+    masked = ESCAPE.sub(lambda escape: f"{escape[1]}{escape[2]!r}", TIMED.sub(r"\1", source))
+    # A continued line may begin with `%` too. Such a cell parses as it stands.
+    return parse(masked) or parse(source)
 
 
 def _grouped_by_lines(body: list[ast.stmt]) -> list[tuple[int, int, list[ast.stmt]]]:

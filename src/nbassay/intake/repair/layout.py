@@ -102,7 +102,7 @@ def _without_leftovers(pieces: list[Piece], notes: Notes) -> list[Piece]:
             kept.append(replace(piece, inherited=True))
         elif twin or (original and same_text(original.source, piece.source)):
             notes.add(DUPLICATED, twin or piece.copy_of)
-        elif piece.is_pristine or ("grade_id" in piece.marks and not piece.copy_of):
+        elif piece.is_pristine or piece.is_retired:
             notes.add("Cells that the assignment no longer has earn no points")
             kept += _retired(piece)
         elif original and original.cell and _is_edited_copy(piece, original):

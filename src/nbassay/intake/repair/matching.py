@@ -31,6 +31,8 @@ class Matcher:
 
     def __post_init__(self) -> None:
         self.index = {cell.id: at for at, cell in enumerate(self.assignment.cells)}
+        for piece in self.pieces:
+            piece.is_retired = "grade_id" in piece.marks and not self.index.keys() & piece.labels
 
     def match_by_content(self) -> None:
         self._settle(self._claims())
@@ -46,7 +48,7 @@ class Matcher:
         self._match(self._free(self.pieces), self.missing(), _like_the_solution)
         for pieces, cells in list(self._gaps()):
             answers = [cell for cell in cells if cell.role in ANSWERING]
-            free = [piece for piece in pieces if not piece.is_blank and not self._is_retired(piece)]
+            free = [piece for piece in pieces if not piece.is_blank and not piece.is_retired]
             for kind in ("code", "markdown"):
                 alike = [piece for piece in free if piece.type == kind]
                 wanted = [cell for cell in answers if cell.type == kind]
@@ -82,13 +84,10 @@ class Matcher:
             twins = by_text.get(tuple(lines_of(piece.source)), [])
             # Text outranks a supplied cell's id, which may have shifted between releases.
             if len(twins) == 1 and not (known and known[0].role is not Role.SUPPLIED):
-                known = twins if twins[0].role in FIXED or not self._is_retired(piece) else []
+                known = twins if twins[0].role in FIXED or not piece.is_retired else []
             if known:
                 claims[known[0].id].append(piece)
         return claims
-
-    def _is_retired(self, piece: Piece) -> bool:
-        return "grade_id" in piece.marks and not any(name in self.index for name in piece.labels)
 
     def _settle(self, claims: dict[str, list[Piece]]) -> None:
         for name, (first, *rivals) in claims.items():

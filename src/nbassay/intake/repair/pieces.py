@@ -29,6 +29,7 @@ class Piece:
     cell: Cell | None = None  # the released cell that it is
     copy_of: Cell | None = None  # the released cell that it was copied or split from
     between: tuple[int, int] = (0, 0)  # the released cells around it, as the student had it
+    is_retired: bool = False  # an earlier release had it, and this one does not
     is_guess: bool = False  # matched by position alone
     inherited: bool = False  # left over from an earlier release: not the student's words
 

@@ -20,7 +20,14 @@ def restore(piece: Piece, cell: Cell, notes: Notes) -> list[Piece]:
     restored = replace(piece, type=cell.type, source=cell.source, attachments=given, cell=cell)
     if piece.is_same_as(cell):
         return [restored]
-    added = replace(piece, attachments=theirs, cell=None, copy_of=None, inherited=piece.is_pristine)
+    added = replace(
+        piece,
+        attachments=theirs,
+        cell=None,
+        copy_of=None,
+        is_retired=False,
+        inherited=piece.is_pristine,
+    )
     if added.inherited:
         notes.add("Supplied cells of an earlier release were brought up to date", cell)
     else:
