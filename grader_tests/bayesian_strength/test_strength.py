@@ -12,13 +12,13 @@ from nbassay.testing import Wrong, expect
 
 EXACT, FITTED = 1e-8, 1e-4
 STANDARD_ERRORS = 6  # a right sampler strays this far in fewer than one run in a million
-# Several times the Monte Carlo error of a mean of 100 draws.
-NEAR_MPA, NEAR_PERCENT = 3.0, 1.0
-
-MOMENTS = "np.mean(np.asarray(weight_draws), axis=0), np.cov(weight_draws, rowvar=False)"
-SOME_CURVES = "np.asarray(curve_draws_gpa)[::40]"
-PEAKS = f"{SOME_CURVES}.max(axis=1), {SOME_CURVES}.argmax(axis=1)"
-SOME = np.s_[::40]
+# How far a mean over all the draws may be from the master's: far more than Monte Carlo error.
+NEAR = {"ultimate_strength_mpa": 2.0, "peak_strain_percent": 0.5}
+SUMMARY_NAMES = {
+    "ultimate_strength_mpa": "strength_{}_mpa",
+    "peak_strain_percent": "peak_{}_percent",
+}
+FEW = np.s_[::800]  # all the curves together are 128 MB
 
 
 def expect_shape(student, reference, name):
@@ -26,122 +26,104 @@ def expect_shape(student, reference, name):
         raise Wrong(f"`{name}` has the wrong shape.", shape)
 
 
-@pytest.fixture
-def whitened(student, reference):
-    """The draws' mean and covariance, in units in which the posterior is a standard normal."""
+def plausible_draws(student, reference, name):
+    """So that made-up draws do not make the steps that follow them easy."""
+    expect_shape(student, reference, name)
+    draws = np.ravel(getattr(student, name))
+    expect(draws.mean(), np.mean(getattr(reference, name)), f"`{name}`", abs=NEAR[name])
+    return draws
+
+
+def whitened_weights(student, reference):
+    """Some of the draws, in units in which the posterior is a standard normal."""
     expect_shape(student, reference, "weight_draws")
-    mean, covariance = student.evaluate(MOMENTS)
-    model = reference.ard_all
+    draws, model = np.asarray(student.slice_of("weight_draws", np.s_[::4])), reference.ard_all
     active = model.coef_ != 0
-    if np.any(mean[~active]) or np.any(covariance[~active]):
-        raise Wrong("`weight_draws` should be zero in the columns that `ard_all` suppresses.", mean)
-    whiten = np.linalg.inv(np.linalg.cholesky(model.sigma_))
-    offset = whiten @ (mean - model.coef_)[active]
-    return offset, whiten @ covariance[np.ix_(active, active)] @ whiten.T
+    if draws[:, ~active].any():
+        message = "`weight_draws` should be zero in the columns that `ard_all` suppresses."
+        raise Wrong(message, draws[0])
+    return np.linalg.solve(np.linalg.cholesky(model.sigma_), (draws - model.coef_)[:, active].T).T
 
 
 @pytest.mark.part("weight_draws")
-def test_the_draws_have_the_posterior_mean(whitened, reference):
-    offset, covariance = whitened
+def test_the_draws_have_the_posterior_mean(student, reference):
+    draws = whitened_weights(student, reference)
     # Too wide a spread moves the mean too, and is the next test's to report.
-    allowed = STANDARD_ERRORS * np.sqrt(np.fmax(np.diag(covariance), 1) / reference.N_DRAWS)
-    if not np.all(np.abs(offset) < allowed):
-        raise Wrong("`weight_draws` is not centred on the coefficients of `ard_all`.", offset)
+    standard_error = np.fmax(draws.std(axis=0), 1) / np.sqrt(len(draws))
+    if not np.all(np.abs(draws.mean(axis=0)) < STANDARD_ERRORS * standard_error):
+        raise Wrong("`weight_draws` is not centred on the coefficients of `ard_all`.", draws[0])
 
 
-@pytest.mark.part("weight_draws")
-def test_the_draws_have_the_posterior_covariance(whitened, reference):
-    _, covariance = whitened
-    allowed = STANDARD_ERRORS * np.sqrt(2 / reference.N_DRAWS)
-    if not np.all(np.abs(covariance - np.eye(len(covariance))) < allowed):
-        raise Wrong("`weight_draws` lacks the posterior covariance of `ard_all`.", covariance)
+@pytest.mark.part("weight_draws", hint="Draw the coefficients jointly, as the sampler does.")
+def test_the_draws_have_the_posterior_covariance(student, reference):
+    draws = whitened_weights(student, reference)
+    error = np.cov(draws, rowvar=False) - np.eye(draws.shape[1])
+    if not np.all(np.abs(error) < STANDARD_ERRORS * np.sqrt(2 / len(draws))):
+        raise Wrong("`weight_draws` lacks the posterior covariance of `ard_all`.", draws[0])
 
 
-@pytest.mark.part("curve_draws")
+@pytest.mark.part("curve_draws", hint="Each row is the noise-free curve of one draw, in GPa.")
 def test_each_curve_belongs_to_its_draw(student, reference):
     expect_shape(student, reference, "curve_draws_gpa")
-    sample, label = np.s_[::40, ::200], "`curve_draws_gpa`"
-    curves = student.slice_of("curve_draws_gpa", sample)
+    curves, label = student.slice_of("curve_draws_gpa", np.s_[::80, ::200]), "`curve_draws_gpa`"
+    weights = np.asarray(student.slice_of("weight_draws", np.s_[::80]))
     basis = reference.evaluate("target_rms_all_gpa * grid_Phi[::200]")
-    weights = np.asarray(student.slice_of("weight_draws", SOME))
     expect(curves, weights @ basis.T, label, rel=FITTED, abs=1e-6)
-    mean_curve = basis @ reference.ard_all.coef_
-    expect(np.mean(curves, axis=0), mean_curve, label, abs=3 * NEAR_MPA / 1000)
+    expect(np.mean(curves, axis=0), basis @ reference.ard_all.coef_, label, abs=0.02)
 
 
 @pytest.mark.part(
     "peaks", weight=2, hint="Each entry is the highest point of its own curve, with no noise added."
 )
 def test_each_strength_is_the_maximum_of_its_curve(student, reference):
-    expect_shape(student, reference, "ultimate_strength_mpa")
-    strengths, label = student.slice_of("ultimate_strength_mpa", SOME), "`ultimate_strength_mpa`"
-    heights, _ = student.evaluate(PEAKS)
-    expect(strengths, 1000 * heights, label, rel=EXACT)
-    expect(np.mean(strengths), np.mean(reference.ultimate_strength_mpa), label, abs=NEAR_MPA)
+    strengths = plausible_draws(student, reference, "ultimate_strength_mpa")
+    heights = np.asarray(student.slice_of("curve_draws_gpa", FEW)).max(axis=1)
+    expect(strengths[FEW], 1000 * heights, "`ultimate_strength_mpa`", rel=EXACT)
 
 
 @pytest.mark.part("peaks", hint="Each entry is the strain at which its own curve is highest.")
 def test_each_peak_strain_is_where_its_curve_is_highest(student, reference):
-    expect_shape(student, reference, "peak_strain_percent")
-    strains, label = student.slice_of("peak_strain_percent", SOME), "`peak_strain_percent`"
-    _, places = student.evaluate(PEAKS)
-    expect(strains, 100 * reference.STRAIN_GRID[places], label, rel=EXACT)
-    expect(np.mean(strains), np.mean(reference.peak_strain_percent), label, abs=NEAR_PERCENT)
+    strains = plausible_draws(student, reference, "peak_strain_percent")
+    places = np.asarray(student.slice_of("curve_draws_gpa", FEW)).argmax(axis=1)
+    expect(strains[FEW], 100 * reference.STRAIN_GRID[places], "`peak_strain_percent`", rel=EXACT)
 
 
-QUANTITIES = [
-    ("ultimate_strength_mpa", "strength_{}_mpa", NEAR_MPA),
-    ("peak_strain_percent", "peak_{}_percent", NEAR_PERCENT),
-]
+def for_each_quantity(*kinds):
+    cases = []
+    for quantity, pattern in SUMMARY_NAMES.items():
+        names = [pattern.format(kind) for kind in kinds]
+        mark = pytest.mark.part("peak_summaries", computed=names)
+        cases.append(pytest.param(quantity, names, marks=mark))
+    return pytest.mark.parametrize(("quantity", "names"), cases)
 
 
-def summaries(*kinds):
-    return pytest.mark.parametrize(
-        ("draws", "pattern", "near"),
-        [
-            pytest.param(
-                draws,
-                pattern,
-                near,
-                marks=pytest.mark.part("peak_summaries", computed=[*map(pattern.format, kinds)]),
-            )
-            for draws, pattern, near in QUANTITIES
-        ],
-    )
+@for_each_quantity("mean", "median")
+def test_mean_and_median(student, reference, quantity, names):
+    draws = plausible_draws(student, reference, quantity)
+    for name, summary in zip(names, (np.mean, np.median), strict=True):
+        expect(getattr(student, name), summary(draws), f"`{name}`", rel=EXACT)
 
 
-def own_draws(student, reference, name, near):
-    draws = np.ravel(getattr(student, name))
-    expect(draws.mean(), np.mean(getattr(reference, name)), f"the mean of `{name}`", abs=near)
-    return draws
-
-
-@summaries("mean", "median")
-def test_mean_and_median(student, reference, draws, pattern, near):
-    values = own_draws(student, reference, draws, near)
-    for kind, summary in (("mean", np.mean), ("median", np.median)):
-        name = pattern.format(kind)
-        expect(getattr(student, name), summary(values), f"`{name}`", rel=EXACT)
-
-
-@summaries("interval")
-def test_interval(student, reference, draws, pattern, near):
+@for_each_quantity("interval")
+def test_interval(student, reference, quantity, names):
     """Ways of taking a percentile differ by a rank or so, and all are right."""
-    values, name = own_draws(student, reference, draws, near), pattern.format("interval")
-    least, most = np.percentile(values, [[2.45, 97.45], [2.55, 97.55]])
-    interval = getattr(student, name)
+    draws, interval = plausible_draws(student, reference, quantity), getattr(student, names[0])
+    least, most = np.percentile(draws, [[2.45, 97.45], [2.55, 97.55]])
     nearest = np.clip(np.ravel(interval), least, most) if np.size(interval) == 2 else least
-    expect(interval, nearest, f"`{name}`", rel=EXACT)
+    expect(interval, nearest, f"`{names[0]}`", rel=EXACT)
 
 
 @pytest.mark.part("shortcuts", computed=["max_of_mean_mpa"])
 def test_maximum_of_the_mean_curve(student, reference):
     """The mean curve may come from the coefficients or from averaging the draws."""
-    actual, label = student.max_of_mean_mpa, "`max_of_mean_mpa`"
-    expect(actual, reference.max_of_mean_mpa, label, abs=NEAR_MPA)
-    if actual == pytest.approx(np.mean(student.ultimate_strength_mpa), rel=EXACT):
-        raise Wrong(f"{label} is the mean of the maxima.", "the mean of the maxima")
-    if actual != pytest.approx(reference.max_of_mean_mpa, rel=FITTED):
+    actual, expected, label = (
+        student.max_of_mean_mpa,
+        reference.max_of_mean_mpa,
+        "`max_of_mean_mpa`",
+    )
+    expect(actual, expected, label, abs=NEAR["ultimate_strength_mpa"])
+    # The mean of the maxima can be nearer than FITTED, so that tolerance would accept it.
+    if not np.allclose(actual, expected, rtol=1e-6):
         averaged = student.evaluate("np.mean(curve_draws_gpa, axis=0).max()")
         expect(actual, 1000 * averaged, label, rel=EXACT)
 
