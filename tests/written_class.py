@@ -13,7 +13,10 @@ from nbassay.gradebook.book import Gradebook
 from nbassay.gradebook.marks import Choice
 from nbassay.marking.desk import Desk
 
-PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg=="
+PIXEL = (
+    "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk"
+    "+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg=="
+)
 RUBRIC = """
 [essay]
 words = [3, 6]
@@ -36,7 +39,8 @@ def write_rubric(course, text):
 
 
 def grade_work(course, student, essay="Because.", notes=(), edit=None, at=None, **parts):
-    """`parts` maps an id to fields of its PartResult; `edit` changes the graded cells."""
+    """`fit`, `error` and `written` give fields of a PartResult; `edit` changes the cells."""
+    parts["essay"] = parts.pop("written", {})
     hand_in(course, student, essay, at)
     graded = notebook()
     graded["cells"][5]["source"] = essay
