@@ -102,7 +102,7 @@ class Desk:
 
     def zip(self, files):
         with zipfile.ZipFile(path := self._path(".zip"), "w", zipfile.ZIP_DEFLATED) as archive:
-            for name, content in files.items():
+            for name, content in files.items() if isinstance(files, dict) else files:
                 archive.writestr(name, content)
         return path
 

@@ -182,7 +182,7 @@ def _write_feedback_zip(
 
 
 def _reply(attempts: list[Upload], person: Person, system: str, assignment: str) -> str:
-    """How a file's name must start to reach this student, and not a friend who uploaded for them."""
+    """How a name in the zip starts. It must not reach a friend who uploaded the work."""
     for upload in reversed(attempts):
         kind, number = account_of(upload.origin, assignment) or ("", "")
         if upload.origin.system == system and person.ids.get(kind, number) == number:

@@ -17,7 +17,7 @@ from nbassay.intake.lms.archives import DOWNLOAD, STUDENT_ZIP, Entry, read_entri
 from nbassay.intake.lms.layouts import Bundle, bundles_of, without_wrapper
 from nbassay.intake.lms.ledger import Upload
 from nbassay.intake.lms.names import safe_file_name, unused, words
-from nbassay.intake.notebooks import _is_notebook as is_notebook
+from nbassay.intake.notebooks import is_notebook
 
 # A student's file of such a name must not speak for the grader.
 RESERVED = {TIMESTAMP_FILE.casefold(), SIMULATED_FILE.casefold(), "submission_secret.txt"}

@@ -1,0 +1,60 @@
+"""CPU time and memory of `collect` and `export`, whole-process, for a simulated class.
+
+    python benchmarks/lms_speed.py 60 600
+
+No student code runs: the results are made up, and each notebook holds 1 MB of stored pictures.
+"""
+
+import base64
+import os
+import random
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
+
+from lms_downloads import Desk, Simulated, brightspace, brightspace_roster, work
+from tiny_course import NAME, grade, make_course
+
+PARTS = {f"part{number}": 2 for number in range(30)}
+PICTURE = base64.b64encode(random.Random(0).randbytes(750_000)).decode()
+
+
+def measure(label: str, folder: Path, *arguments: object) -> None:
+    start = time.perf_counter()
+    command = [sys.executable, "-m", "nbassay", *map(str, arguments)]
+    process = subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    assert status == 0
+    cpu, wall = usage.ru_utime + usage.ru_stime, time.perf_counter() - start
+    print(
+        f"  {label:38}{cpu:6.1f} s CPU {wall:6.1f} s {usage.ru_maxrss / 1024:5.0f} MB", flush=True
+    )
+
+
+def benchmark(students: int, root: Path) -> None:
+    course, desk = make_course(root / "course", points=PARTS), Desk(root / "desk")
+    people = [Simulated(f"sim{n}", "Simulated", f"S{n}", f"{n:07}", n) for n in range(students)]
+    download = desk.zip((brightspace(p), work(PICTURE, p.name, p.email)) for p in people)
+    collect = "collect", NAME, download, "--roster", desk.csv(brightspace_roster(people))
+    print(f"{students} students")
+    measure("collect", course.root, *collect)
+    measure("collect again", course.root, *collect)
+    for person in people:
+        grade(course, person.username)
+    for label, system in [
+        ("export to csv, first", "csv"),
+        ("export to csv", "csv"),
+        ("export to brightspace, writing pages", "brightspace"),
+        ("export to brightspace", "brightspace"),
+    ]:
+        measure(label, course.root, "export", NAME, "--to", system)
+
+
+if __name__ == "__main__":
+    for count in sys.argv[1:]:
+        with tempfile.TemporaryDirectory() as scratch:
+            benchmark(int(count), Path(scratch))
