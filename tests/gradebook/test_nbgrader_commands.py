@@ -12,7 +12,7 @@ from contextlib import contextmanager
 import pytest
 from nbgrader.apps import NbGraderAPI
 from playwright.sync_api import expect, sync_playwright
-from tiny_course import NAME, configure, grade, hand_in, make_course, mark
+from tiny_course import NAME, cell, configure, grade, hand_in, make_course, mark
 from traitlets.config import PyFileConfigLoader
 
 from nbassay.files import visible_files, write_atomically
@@ -115,7 +115,8 @@ def formgrader(course, home):
 
 def test_a_ta_marks_in_formgrader_and_no_script_of_the_students_runs(graded, tmp_path, browser):
     mark(graded, "ada", "essay", 1)
-    grade(graded, "ada", {"essay": "another"}, fit=1)
+    mark(graded, "ada", "error", 2)
+    grade(graded, "ada", {"essay": "another", "error": "another"}, fit=1)
     assert standings(graded, NAME).counts == {State.FLAGGED: 1}
     path = graded.autograded("ada", NAME) / f"{NAME}.ipynb"
     notebook = json.loads(path.read_text())
@@ -126,6 +127,7 @@ def test_a_ta_marks_in_formgrader_and_no_script_of_the_students_runs(graded, tmp
         {"output_type": "display_data", "metadata": {}, "data": {kind: text}}
         for kind, text in shown.items()
     ]
+    notebook["cells"].append(cell("setup", "code", "pages_of_data = 1", locked=True))
     path.write_text(json.dumps(notebook))
     (work,) = nbgrader_api(graded).get_notebook_submissions(NAME, NAME)
 
@@ -140,6 +142,9 @@ def test_a_ta_marks_in_formgrader_and_no_script_of_the_students_runs(graded, tmp
             with page.expect_response(lambda response: response.request.method == "PUT"):
                 page.fill(field, text)
                 page.locator(field).blur()
+        with page.expect_response(lambda response: response.request.method == "PUT"):
+            page.locator(".nbgrader_cell:has(input#error)").get_by_text("Resolve").click()
+        assert "pages_of_data" not in page.content()
         assert page.evaluate("window.ran") is None
 
     ada = standings(graded, NAME).students["ada"]

@@ -20,6 +20,7 @@ REPLACED = {
 def configure(config: Config, config_file: str) -> None:
     root = Path(config_file).absolute().parent
     config.CourseDirectory.root = str(root)
+    config.HTMLExporter.preprocessors = ["nbassay.reports.formgrader.hide_cells"]
     config.HTMLExporter.sanitize_html = True
     config.HTMLExporter.filters = {
         name: f"nbassay.reports.formgrader.{name}" for name in ("markdown2html", "clean_html")

@@ -156,5 +156,6 @@ def _judge(result: Result, parts: tuple[PartStanding, ...]) -> tuple[State, str]
     if result.status == "needs_attention" and (unmarked or flagged):
         return State.NEEDS_ATTENTION, " ".join(result.notes)
     if unmarked:
-        return State.UNMARKED, f"Not marked: {', '.join(unmarked)}."
+        more = f" and {len(unmarked) - 3} more" if len(unmarked) > 3 else ""
+        return State.UNMARKED, f"Not marked: {', '.join(unmarked[:3])}{more}."
     return (State.FLAGGED, " ".join(flagged)) if flagged else (State.COMPLETE, "")
