@@ -7,6 +7,7 @@ import typer
 
 from nbassay.cli.app import AssignmentName, app, open_course, print_table, printable, progress_bar
 from nbassay.cli.prepare import release_all
+from nbassay.errors import Refusal
 
 if TYPE_CHECKING:
     from nbassay.course.folder import Course
@@ -28,13 +29,18 @@ def autograde(
     jobs: Annotated[
         int | None, typer.Option(metavar="N", min=1, help="Default: all cores.")
     ] = None,
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Grade on this Dask cluster.")
+    ] = None,
     no_sandbox: NoSandbox = False,
 ) -> None:
     """Grade the submissions that are new or changed."""
     from nbassay.grading.autograde import Options
 
+    if scheduler and jobs:
+        raise Refusal("--jobs is for this machine. A cluster grades on all its workers' threads.")
     course, name = open_course(assignment)
-    grade_class(course, name, Options(student, jobs, not no_sandbox))
+    grade_class(course, name, Options(student, jobs, not no_sandbox, scheduler))
 
 
 def grade_class(course: "Course", name: str, options: "Options") -> None:

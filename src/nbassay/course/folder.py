@@ -124,6 +124,10 @@ class Course:
     def feedback(self, student: str, assignment: str) -> Path:
         return self.folder("feedback", assignment, student)
 
+    def shown(self, path: Path) -> Path:
+        """For messages: from the course's root, if it lies there."""
+        return path.relative_to(self.root) if path.is_relative_to(self.root) else path
+
     def cache(self, assignment: str) -> Path:
         """Holds only what can be made again."""
         return self.root / ".nbassay" / "cache" / assignment

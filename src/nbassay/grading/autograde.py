@@ -1,25 +1,20 @@
 """Grading a class: what is new or changed, on all cores, with one writer of the gradebook."""
 
-import traceback
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from typing import Any
 
-from nbassay.course.assignment import Assignment, read_notebook
 from nbassay.course.fingerprints import current_fingerprints
 from nbassay.course.folder import Course
-from nbassay.course.results import RESULT_FILE, PartResult, Result
-from nbassay.course.settings import did_you_mean
-from nbassay.course.submissions import marking_digest
-from nbassay.course.work import Work
-from nbassay.errors import NeedsAttention, Refusal
+from nbassay.course.results import RESULT_FILE
+from nbassay.course.settings import did_you_mean, nbgrader_setting
+from nbassay.errors import Refusal
 from nbassay.execution.sandbox import why_unavailable
 from nbassay.files import write_atomically
 from nbassay.gradebook.book import Gradebook
 from nbassay.gradebook.scores import Move
-from nbassay.grading.exam import Exam, notebook_text
-from nbassay.grading.workers import Task, Workers
-from nbassay.release.stale import why_stale
+from nbassay.grading.paper import Outcome, Paper, already, grade
+from nbassay.grading.papers import paper_of
+from nbassay.grading.workers import Pool, Task, Workers
 
 
 @dataclass(frozen=True)
@@ -27,6 +22,7 @@ class Options:
     student: str | None = None  # graded again even if nothing changed
     jobs: int | None = None
     sandboxed: bool = True
+    scheduler: str | None = None  # of the Dask cluster that grades in this machine's place
 
 
 @dataclass
@@ -36,31 +32,23 @@ class Batch:
     moves: dict[str, list[Move]] = field(default_factory=dict)
 
 
-@dataclass(frozen=True)
-class Outcome:
-    result: Result
-    notebooks: dict[str, str] = field(default_factory=dict)  # file name -> text
-    final: bool = True  # false if the grader failed, so that the next run tries again
-
-
 def autograde(
     course: Course,
     name: str,
     options: Options,
     progress: Callable[[int, int], None] | None = None,
 ) -> Batch:
-    if options.sandboxed:
+    if options.sandboxed and not options.scheduler:
         require_sandbox()
     with course.locked(name):
-        assignment = Assignment.load(course, name)
-        if reason := why_stale(course, name):
-            raise Refusal(reason)
+        paper = paper_of(course, name, options.sandboxed)
+        notebooks = paper.outline(course)
         with Gradebook.open(course) as book:
-            book.sync_assignment(name, {name: read_notebook(course.release(name))})
+            book.sync_assignment(name, notebooks)
             batch = Batch(withdrawn=book.drop_withdrawn(name))
-            now = current_fingerprints(course, name, marking_digest(course, assignment))
-            due = _due(now, book.fingerprints(name), options.student, name)
-            for student, outcome in _outcomes(course, assignment, due, options):
+            now = current_fingerprints(course, name, paper.marking)
+            due = _due(course, name, now, book.fingerprints(name), options.student)
+            for student, outcome in _outcomes(course, name, paper, due, options):
                 outcome.result.fingerprint = now[student] if outcome.final else ""
                 _write(course, student, name, outcome)
                 batch.graded.append(student)
@@ -81,64 +69,44 @@ def require_sandbox() -> None:
         )
 
 
-def _due(now: dict[str, str], done: dict[str, str], student: str | None, name: str) -> list[str]:
+def _due(
+    course: Course, name: str, now: dict[str, str], done: dict[str, str], student: str | None
+) -> list[str]:
     if student is None:
-        return [student for student in now if done.get(student) != now[student]]
+        config = course.settings.config
+        left = nbgrader_setting(config, ["CourseDirectory"], "student_id_exclude", "").split(",")
+        return [id for id in now if done.get(id) != now[id] and id not in left]
     if student not in now:
-        raise Refusal(f"There is no submitted/{student}/{name}.{did_you_mean(student, now)}")
+        folder = course.shown(course.submitted(student, name))
+        raise Refusal(f"There is no {folder}.{did_you_mean(student, now)}")
     return [student]
 
 
 def _outcomes(
-    course: Course, assignment: Assignment, students: list[str], options: Options
+    course: Course, name: str, paper: Paper, students: list[str], options: Options
 ) -> Iterator[tuple[str, Outcome]]:
     if not students:
         return
-    from nbassay.intake.notebooks import read_work
 
     def task(student: str) -> Task:
         try:
-            return grade, student, read_work(course.submitted(student, assignment.name), assignment)
+            return grade, student, paper.read(course.submitted(student, name))
         except Exception as error:
-            return already, _undecided(assignment, error)
+            return already, paper.undecided(error, {})
 
-    with Workers(Exam.of(course, assignment, options.sandboxed), options.jobs) as workers:
-        for number, outcome in workers.each(map(task, students)):
+    with _pool(paper, options) as pool:
+        for number, outcome in pool.each(map(task, students)):
             yield students[number], outcome
 
 
-def grade(grader: Any, student: str, work: Work) -> Outcome:
-    """The one function that a worker runs for a submission."""
-    assignment = grader.assignment
-    file = f"{assignment.name}.ipynb"
+def _pool(paper: Paper, options: Options) -> Pool:
+    if not options.scheduler:
+        return Workers(paper, options.jobs)
     try:
-        graded = grader.grade(work, f"student {student}")
-    except (Refusal, OSError):  # the course's or the machine's fault: every student would meet it
-        raise
-    except Exception as error:
-        undecided = _undecided(assignment, error)
-        return Outcome(
-            undecided.result, {file: notebook_text(assignment, work, {})}, undecided.final
-        )
-    return Outcome(graded.result, {file: notebook_text(assignment, work, graded.outputs)})
-
-
-def already(grader: Any, outcome: Outcome) -> Outcome:
-    return outcome
-
-
-def _undecided(assignment: Assignment, error: Exception) -> Outcome:
-    """A failure of the grader is never a zero, and never stops the batch."""
-    expected = isinstance(error, NeedsAttention)
-    where = traceback.extract_tb(error.__traceback__)[-1]
-    note = str(error) if expected else f"The grader failed in {where.name}: {type(error).__name__}."
-    parts = [
-        PartResult(part.id, None, part.points, automatic=part.automatic, notebook=assignment.name)
-        for part in assignment.parts
-    ]
-    if not expected:
-        parts[0].note = "".join(traceback.format_exception(error))[-2000:]
-    return Outcome(Result("needs_attention", parts, [note]), final=expected)
+        from nbassay.grading.cluster.client import Cluster
+    except ImportError as error:
+        raise Refusal(f"--scheduler needs Dask ({error}). Install nbassay[cluster].") from error
+    return Cluster(options.scheduler, paper, options.sandboxed)
 
 
 def _write(course: Course, student: str, name: str, outcome: Outcome) -> None:
@@ -146,8 +114,8 @@ def _write(course: Course, student: str, name: str, outcome: Outcome) -> None:
     folder = course.autograded(student, name)
     (folder / RESULT_FILE).unlink(missing_ok=True)
     for path in folder.glob("*.ipynb"):
-        if path.name not in outcome.notebooks:
+        if path.name not in outcome.files:
             path.unlink()
-    for file, text in outcome.notebooks.items():
-        write_atomically(folder / file, text)
+    for file, content in outcome.files.items():
+        write_atomically(folder / file, content)
     write_atomically(folder / RESULT_FILE, outcome.result.to_json())

@@ -6,7 +6,8 @@ import multiprocessing
 import os
 import signal
 import threading
-from collections.abc import Callable, Iterable, Iterator
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Collection, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
 from concurrent.futures.process import BrokenProcessPool
 from typing import Any, Self
@@ -15,47 +16,51 @@ from nbassay.errors import Refusal
 
 Task = tuple[Any, ...]  # a function, and its arguments after the grader
 _make_grader: Callable[[], Any]
+_spawning = threading.Lock()
 
 
 def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-class Workers:
-    def __init__(self, exam: Any, jobs: int | None = None) -> None:
-        self.jobs = jobs or cores()
-        self.before = set(multiprocessing.active_children())
-        # Spawned, not forked: the same on every system, and free of this process's threads.
-        context = multiprocessing.get_context("spawn")
-        self.pool = ProcessPoolExecutor(self.jobs, context, _start, (exam,))
+class Pool(ABC):
+    """Something that runs tasks, each with the grader of the process that takes it."""
+
+    jobs: int
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, failure: Any, *details: Any) -> None:
-        if failure:
-            for worker in set(multiprocessing.active_children()) - self.before:
-                worker.kill()
-        self.pool.shutdown(cancel_futures=True)
+        self.close(at_once=bool(failure))
         if failure is BrokenProcessPool:
             raise Refusal(
                 "A worker process was killed, perhaps for lack of memory. Finished work is kept; "
                 "run the command again, with a smaller --jobs if it recurs."
             )
 
-    def submit(self, *task: Any) -> Future[Any]:
-        return self.pool.submit(_work, *task)
+    @abstractmethod
+    def close(self, at_once: bool) -> None: ...
+
+    @abstractmethod
+    def submit(self, *task: Any) -> Any:
+        """Returns something that has a `result()`."""
+
+    @abstractmethod
+    def finished(self, pending: Collection[Any]) -> Iterable[Any]:
+        """Waits a while for some of these, and returns those that are done."""
 
     def each(self, tasks: Iterable[Task]) -> Iterator[tuple[int, Any]]:
         """Each task's number and result, as they finish. Few are in hand at a time."""
         numbered = enumerate(tasks)
-        pending: dict[Future[Any], int] = {}
+        pending: dict[Any, int] = {}
         while True:
-            for number, task in itertools.islice(numbered, 2 * self.jobs - len(pending)):
+            room = max(0, 2 * self.jobs - len(pending))
+            for number, task in itertools.islice(numbered, room):
                 pending[self.submit(*task)] = number
             if not pending:
                 return
-            for future in wait(pending, return_when=FIRST_COMPLETED).done:
+            for future in self.finished(pending):
                 yield pending.pop(future), future.result()
 
     def all(
@@ -67,6 +72,30 @@ class Workers:
             if progress:
                 progress(len(results), len(tasks))
         return [results[number] for number in range(len(tasks))]
+
+
+class Workers(Pool):
+    def __init__(self, exam: Any, jobs: int | None = None) -> None:
+        self.jobs = jobs or cores()
+        self.processes: set[Any] = set()
+        # Spawned, not forked: the same on every system, and free of this process's threads.
+        context = multiprocessing.get_context("spawn")
+        self.pool = ProcessPoolExecutor(self.jobs, context, _start, (exam,))
+
+    def close(self, at_once: bool) -> None:
+        for process in self.processes if at_once else ():
+            process.kill()
+        self.pool.shutdown(cancel_futures=True)
+
+    def submit(self, *task: Any) -> Future[Any]:
+        with _spawning:  # a Dask worker may hold several pools, and each must know its own
+            before = set(multiprocessing.active_children())
+            future = self.pool.submit(_work, *task)
+            self.processes |= set(multiprocessing.active_children()) - before
+        return future
+
+    def finished(self, pending: Collection[Any]) -> Iterable[Any]:
+        return wait(pending, return_when=FIRST_COMPLETED).done
 
 
 def _start(exam: Any) -> None:

@@ -1,0 +1,172 @@
+"""The files beside a plain assignment's notebooks, and a student's whole folder."""
+
+import os
+from dataclasses import dataclass
+from fnmatch import fnmatch
+from pathlib import Path, PurePath
+from typing import Any
+
+from nbassay.course.folder import Course
+from nbassay.course.results import RESULT_FILE
+from nbassay.course.settings import nbgrader_setting
+from nbassay.course.work import Work
+from nbassay.errors import NeedsAttention, Refusal
+from nbassay.files import visible_files
+from nbassay.grading.exam import notebook_text
+from nbassay.grading.paper import Files
+from nbassay.grading.plain.mending import mend
+from nbassay.grading.plain.sheets import Sheet
+from nbassay.intake import notebooks
+from nbassay.intake.repair.origin import OtherNotebook
+
+IGNORED = [".ipynb_checkpoints", "*.pyc", "__pycache__", "feedback"]  # nbgrader's default
+MAX_SUPPORT_BYTES = 10**9
+DOCUMENTS = {".pdf", ".doc", ".docx", ".odt", ".jpg", ".jpeg", ".heic"}
+
+Works = dict[str, Work]  # by notebook
+
+
+@dataclass(frozen=True)
+class Support:
+    """No notebook is among these: those of source/ hold the solutions."""
+
+    files: Files  # of source/, which replace the student's
+    editable: Files  # of source/ too, but the student's own count, so these may be solutions
+    released: Files  # of `files`, those that students were given, as they were given
+    ignored: list[str]
+
+    @classmethod
+    def of(cls, course: Course, name: str) -> "Support":
+        config = course.settings.config
+        ignored = nbgrader_setting(config, ["CourseDirectory"], "ignore", IGNORED)
+        kept = nbgrader_setting(config, ["Autograde"], "exclude_overwriting", {}).get(name, [])
+        files = _support_files(course.folder("source", name), ignored)
+        editable = {path: files.pop(path) for path in map(os.path.normpath, kept) if path in files}
+        released = {}
+        for path, content in _support_files(course.folder("release", name), ignored).items():
+            if path in files:  # equal contents are held, and sent to workers, only once
+                released[path] = files[path] if content == files[path] else content
+        return cls(files, editable, released, ignored)
+
+
+def _support_files(folder: Path, ignored: list[str]) -> Files:
+    found = [Path(parent, name) for parent, _, names in os.walk(folder) for name in names]
+    paths = [path for path in sorted(found) if path.is_file()]
+    paths = [p for p in paths if not _is_ignored(p.relative_to(folder), [*ignored, ".git"])]
+    if sum(path.stat().st_size for path in paths) > MAX_SUPPORT_BYTES:
+        raise Refusal(
+            f"The files in {folder} pass the limit of {MAX_SUPPORT_BYTES // 10**6} MB. "
+            "List those that grading does not need in c.CourseDirectory.ignore."
+        )
+    return {
+        path.relative_to(folder).as_posix(): path.read_bytes()
+        for path in paths
+        if ".ipynb" not in path.name.lower()  # with an editor's copies, such as x.ipynb.bak
+    }
+
+
+def _is_ignored(path: PurePath, patterns: list[str]) -> bool:
+    return any(fnmatch(part, pattern) for part in path.parts for pattern in patterns)
+
+
+@dataclass(frozen=True)
+class Submission:
+    works: Works  # a notebook that was not handed in is absent
+    files: Files  # the student's own, but for notebooks
+    notes: tuple[str, ...] = ()
+
+    @property
+    def has_documents(self) -> bool:
+        """Such as a scan, which may hold a written answer."""
+        return any(PurePath(path).suffix.lower() in DOCUMENTS for path in self.files)
+
+
+def notebook_files(sheets: dict[str, Sheet], works: Works, outputs: dict[str, Any]) -> Files:
+    return {
+        f"{name}.ipynb": notebook_text(sheets[name].released, work, outputs.get(name, {})).encode()
+        for name, work in works.items()
+    }
+
+
+def read_submission(
+    folder: Path, sheets: dict[str, Sheet], support: Support, most_mb: int
+) -> Submission:
+    paths = {path.relative_to(folder): path for path in visible_files(folder)}
+    paths = {name: path for name, path in paths.items() if not _is_ignored(name, support.ignored)}
+    handed_in = [path for path in paths.values() if notebooks.is_notebook(path)]
+    works, notes = _works(folder, handed_in, sheets)
+    taken = {PurePath(x) for x in (*support.files, RESULT_FILE, *(f"{n}.ipynb" for n in sheets))}
+    folders = {parent for name in taken for parent in name.parents}
+    own = {
+        name.as_posix(): path
+        for name, path in paths.items()
+        if path.suffix != ".ipynb"
+        and name not in folders
+        and taken.isdisjoint([name, *name.parents])
+    }
+    if sum(path.stat().st_size for path in own.values()) > most_mb << 20:
+        raise NeedsAttention(
+            f"The files beside the notebooks pass the limit of {most_mb} MB. "
+            "Remove some, or raise c.Limits.disk_mb."
+        )
+    return Submission(works, {name: path.read_bytes() for name, path in own.items()}, tuple(notes))
+
+
+def _works(folder: Path, paths: list[Path], sheets: dict[str, Sheet]) -> tuple[Works, list[str]]:
+    named = {name: path for name in sheets if (path := folder / f"{name}.ipynb") in paths}
+    others = [path for path in paths if path not in named.values()]
+    works = {name: _read(path, sheets[name]) for name, path in named.items()}
+    notes = []
+    for name, sheet in sheets.items():
+        # A student may work in a copy, and hand the untouched original in beside it.
+        if name in works and (works[name].attempts or not sheet.released.parts):
+            continue
+        if found := _under_another_name(others, sheet, sheets):
+            path, works[name] = found
+            others.remove(path)
+            notes.append(f"{name}.ipynb was found under another name.")
+    lacking = [name for name in sheets if name not in works]
+    if not works or (others and any(sheets[name].released.parts for name in lacking)):
+        held = ", ".join(path.name for path in others[:5]) or "no other notebook"
+        raise NeedsAttention(f"The submission lacks {lacking[0]}.ipynb, and holds {held}.")
+    notes += [f"{name}.ipynb was not handed in." for name in lacking]
+    for name, work in works.items():
+        notes += [f"{name}: {note}" if len(sheets) > 1 else note for note in work.notes]
+    return works, notes
+
+
+def _under_another_name(
+    paths: list[Path], sheet: Sheet, sheets: dict[str, Sheet]
+) -> tuple[Path, Work] | None:
+    if len(paths) > notebooks.MAX_NOTEBOOKS:
+        raise NeedsAttention(f"The submission holds over {notebooks.MAX_NOTEBOOKS} notebooks.")
+    found = {}
+    for path in paths:
+        fits = {}
+        for each in sheets.values():
+            try:
+                fits[each.released.name] = _read(path, each)
+            except OtherNotebook:
+                continue
+        # Notebooks can share their cells' names, so the one that needs least repair is taken.
+        repairs = sorted((len(work.notes), name) for name, work in fits.items())
+        is_clear = len(repairs) == 1 or (len(repairs) > 1 and repairs[0][0] < repairs[1][0])
+        if is_clear and repairs[0][1] == sheet.released.name and fits[repairs[0][1]].attempts:
+            found[path] = fits[sheet.released.name]
+    if len(found) > 1:
+        raise NeedsAttention(
+            f"{' and '.join(path.name for path in found)} may each be {sheet.released.name}.ipynb. "
+            "Give that name to the one that should count, and grade again."
+        )
+    return next(iter(found.items()), None)
+
+
+def _read(path: Path, sheet: Sheet) -> Work:
+    try:
+        if path.stat().st_size > notebooks.MAX_BYTES:
+            raise NeedsAttention(
+                f"It is over {notebooks.MAX_BYTES // 10**6} MB. Clear its outputs."
+            )
+        return mend(notebooks.parse_notebook(path.read_bytes()), sheet)
+    except NeedsAttention as cause:
+        raise type(cause)(f"{path.name}: {cause}") from cause
