@@ -119,7 +119,7 @@ def test_a_simulated_class_is_marked_by_keyboard_into_export_and_feedback(course
     nbassay(course, "export", EXAMPLE, "--to", "csv", "--output", "grades.csv")
     nbassay(course, "feedback", EXAMPLE)
     with (course.root / "grades.csv").open(encoding="utf-8-sig") as file:
-        exported = {row["student"]: float(row["total"]) for row in csv.DictReader(file)}
+        exported = {row["student"]: float(row["grade"]) for row in csv.DictReader(file)}
     assert exported == pytest.approx({id: s.score + given.get(id, 0) for id, s in before.items()})
     for student, points in given.items():
         page.goto((course.feedback(student, EXAMPLE) / f"{EXAMPLE}.html").as_uri())

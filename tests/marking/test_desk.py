@@ -205,7 +205,8 @@ def test_changing_an_items_points_rescores_everyone_who_has_it(tiny):
     second = give(tiny, "ann", "claim", "unit")["action"]
     give(tiny, "bob", "claim", adjustment=-0.5)
     give(tiny, "cy")
-    assert set_points(desk := open_desk(tiny), claim=2, unit=2) == {"rescored": 1}
+    desk = open_desk(tiny)
+    assert set_points(desk, claim=2, unit=2) == {"rescored": 1}
     assert totals(tiny) == {"ann": 10, "bob": 7.5, "cy": 6}
     desk.undo("ada", second)
     assert totals(tiny)["ann"] == 8

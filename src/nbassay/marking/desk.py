@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import asdict, replace
+from dataclasses import replace
 from typing import Any
 
 from sqlalchemy import Connection
@@ -17,15 +17,12 @@ from nbassay.gradebook.marks import Choice, Conflict, Marked
 from nbassay.gradebook.outline import PartOutline, read_outline
 from nbassay.gradebook.rubrics import Items, PartKey
 from nbassay.gradebook.slots import Slot
-from nbassay.marking import presence
+from nbassay.marking import presence, questions
 from nbassay.marking.answers import Answer, Answers, in_order_of_likeness
-from nbassay.reports import markup
+from nbassay.marking.questions import Json
+from nbassay.reports import markup, pages
 from nbassay.reports.pages import Handout
 from nbassay.reports.standings import standings
-
-Json = dict[str, Any]
-MOST_ITEMS = 9  # one for each number key
-LONGEST_ITEM = 500
 
 
 class Desk:
@@ -85,7 +82,8 @@ class Desk:
 
     def _progress(self, part: PartOutline, slots: list[Slot]) -> Json:
         scores = [slot.score for slot in slots if not _waits(slot) and slot.score is not None]
-        mean = sum(scores) / len(scores) if scores else None
+        has_begun = len(scores) == len(slots) or any(slot.manual is not None for slot in slots)
+        mean = sum(scores) / len(scores) if scores and (has_begun or part.automatic) else None
         return self._heading(part) | {"total": len(slots), "done": len(scores), "mean": mean}
 
     def _heading(self, part: PartOutline) -> Json:
@@ -98,7 +96,7 @@ class Desk:
 
     def students(self) -> list[Json]:
         return [
-            {"key": self.key(id), "id": id, "name": standing.student.name}
+            {"key": self.key(id), "name": pages.who(standing.student)}
             | {"state": standing.state, "total": standing.total, "graded": bool(standing.parts)}
             for id, standing in standings(self.course, self.assignment).students.items()
         ]
@@ -150,7 +148,7 @@ class Desk:
         for _, shelf in sorted(shelves.items()):
             answers = {student: self._answer(marked.slot) for student, marked in shelf.items()}
             for alike in in_order_of_likeness({s: a.text if a else "" for s, a in answers.items()}):
-                rows += [self._row(shelf[student]) | {"row": len(rows)} for student in alike]
+                rows += [self._row(shelf[student]) for student in alike]
         return rows
 
     def _answer(self, slot: Slot) -> Answer | None:
@@ -158,27 +156,34 @@ class Desk:
 
     def _row(self, marked: Marked) -> Json:
         slot, mark, answer = marked.slot, marked.mark, self._answer(marked.slot)
-        student, part = self.key(slot.student), self.key((slot.notebook, slot.part))
-        known, content = self.roster.get(slot.student), answer.digest[:16] if answer else student
-        state = vars(mark.choice) | {"auto": slot.auto, "manual": slot.manual, "flag": slot.flag}
-        return {
-            **{"id": f"{student}/{part}", "student": student, "part": part, "content": content},
-            **{"name": known.name if known else slot.student, "marker": mark.marker},
-            **{"time": mark.time, "extra": slot.extra_credit, **state},
-            "seen": digest(state, content, slot.max)[:16],
+        known = self.roster.get(slot.student)
+        decided = vars(mark.choice) | {
+            "content": answer.digest[:16] if answer else self.key(slot.student),
+            "auto": slot.auto,
+            "manual": slot.manual,
+            "flag": slot.flag,
+        }
+        return decided | {
+            "seen": digest(decided, slot.max)[:16],
+            "id": self._id(*slot[:3]),
+            "student": self.key(slot.student),
+            "part": self.key((slot.notebook, slot.part)),
+            "name": pages.who(known) if known else slot.student,
+            "marker": mark.marker,
+            "time": mark.time,
+            "extra": slot.extra_credit,
         }
 
+    def _id(self, student: str, notebook: str, part: str) -> str:
+        return f"{self.key(student)}/{self.key((notebook, part))}"
+
     def _question(self, part: PartOutline, items: dict[PartKey, Items]) -> Json:
-        released, assignment = self.handout.parts.get(part.id), self.handout.assignment
-        prompt, model = "", []
-        if released and assignment:
-            prompt = markup.markdown(_without_heading(released.prompt, released.title))
-            for cell in (assignment.by_id[id] for id in released.answers):
-                show = markup.markdown if cell.type == "markdown" else markup.python
-                model.append(("prose" if cell.type == "markdown" else "code", show(cell.solution)))
-        words = self.guides.get(part.id, Rubric()).words
-        rubric = _rubric(items.get((part.notebook, part.id), ()))
-        return self._heading(part) | {"prompt": prompt, "model": model, "words": words} | rubric
+        return {
+            **self._heading(part),
+            **questions.prompt_and_model(self.handout, part.id),
+            **questions.rubric(items.get((part.notebook, part.id), ())),
+            "words": self.guides.get(part.id, Rubric()).words,
+        }
 
     def answer(self, student_key: str, part_key: str) -> Json:
         student, part = self.student(student_key), self.part(part_key)
@@ -190,9 +195,13 @@ class Desk:
         html, context = self.answers.render(student, part, answer)
         result = answer.result
         return about | {
-            **{"html": html, "context": context, "values": result.values, "note": result.note},
-            "message": markup.markdown(result.message),
+            "html": html,
+            "context": context,
+            "formulas": markup.typed_formulas(answer.text) if result.automatic else "",
             "words": None if result.automatic else markup.count_words(answer.text),
+            "values": result.values,
+            "note": result.note,
+            "message": "" if result.score is None else markup.markdown(result.message),
         }
 
     def save(self, marker: str, seen: dict[str, str], choice: Choice, rubric: str) -> Json:
@@ -201,8 +210,7 @@ class Desk:
             group = self._find(db, seen)
             (part,) = {marked.slot[1:3] for marked in group}
             items = rubrics.read_items(db, self.assignment).get(part, ())
-            if _rubric(items)["version"] != rubric:
-                raise Conflict("The rubric has just been changed.")
+            questions.check_version(items, rubric)
             for marked, row in zip(group, map(self._row, group), strict=True):
                 if row["seen"] != seen[row["id"]]:
                     raise Conflict(_what_happened(marked, marker))
@@ -222,28 +230,29 @@ class Desk:
                     new = replace(new, score=new.choice.score(items[old.slot[1:3]], old.slot.max))
                 changes.append((old, new))
             marks.store(db, self.assignment, changes, marker)
-            ids = [self._row(old)["id"] for old, _ in changes]
+            ids = [self._id(*old.slot[:3]) for old, _ in changes]
             return {"rows": list(map(self._row, self._find(db, ids)))}
 
     def change_rubric(self, marker: str, part_key: str, items: list[Item], rubric: str) -> Json:
         part = self.part(part_key)
         with self.book.writing() as db:
             old = rubrics.read_items(db, self.assignment).get(part, ())
-            if _rubric(old)["version"] != rubric:
-                raise Conflict("The rubric has just been changed.")
-            _check_items(old, items, self.outline[part].max)
+            questions.check_version(old, rubric)
+            questions.check_edit(old, items, self.outline[part].max)
             return {"rescored": rubrics.change_items(db, self.assignment, part, items, marker)}
 
     def news(self, marker: str, since: int) -> Json:
         """What has changed since the page last asked, and what other TAs have open."""
         with self.book.reading() as db:
             changed = marks.changed_since(db, self.assignment, since)
-            ids = [f"{self.key(student)}/{self.key((nb, part))}" for student, nb, part in changed]
+            ids = [self._id(*key) for key in changed]
             items = rubrics.read_items(db, self.assignment)
             return {
                 "change": marks.last_change(db),
                 "rows": list(map(self._row, self._find(db, ids, strict=False))),
-                "rubrics": {self.key(part): _rubric(entries) for part, entries in items.items()},
+                "rubrics": {
+                    self.key(part): questions.rubric(entries) for part, entries in items.items()
+                },
                 "open": presence.open_elsewhere(db, self.assignment, marker),
             }
 
@@ -269,33 +278,9 @@ def _waits(slot: Slot) -> bool:
     return slot.score is None or bool(slot.flag)
 
 
-def _rubric(items: Items) -> Json:
-    listed = [asdict(item) for item in items]
-    shown = [item | {"html": markup.line(item["text"])} for item in listed]
-    return {"items": shown, "version": digest(listed)[:16]}
-
-
-def _without_heading(prompt: str, title: str) -> str:
-    first, _, rest = prompt.lstrip().partition("\n")
-    return rest if first.startswith("#") and first.lstrip("# ") == title else prompt
-
-
 def _what_happened(marked: Marked, marker: str) -> str:
     mark = marked.mark
     if mark.marker in ("", marker) or mark.flag:
         return "This answer or its mark has changed since you opened it."
     given = "changed its comment" if mark.score is None else f"gave it {mark.score:g}"
     return f"While you had this answer open, {mark.marker} {given}."
-
-
-def _check_items(old: Items, items: list[Item], maximum: float) -> None:
-    ids = [item.id for item in items]
-    if len(set(ids)) != len(ids) or not {item.id for item in old} <= set(ids):
-        raise Refusal("An item cannot be removed or repeated here. Give it 0 points instead.")
-    if len(items) > max(MOST_ITEMS, len(old)):
-        raise Refusal(f"A rubric holds at most {MOST_ITEMS} items, one for each number key.")
-    for item in items:
-        if not 0 < len(item.text.strip()) <= LONGEST_ITEM:
-            raise Refusal(f"Each item needs a text of 1 to {LONGEST_ITEM} characters.")
-        if not -maximum <= item.points <= maximum:
-            raise Refusal(f"An item's points must lie between {-maximum:g} and {maximum:g}.")

@@ -26,7 +26,8 @@ from nbassay.course.rubric import Item
 from nbassay.errors import Refusal
 from nbassay.gradebook.marks import Choice, Conflict
 from nbassay.gradebook.tables import new_id
-from nbassay.marking.desk import Desk, Json
+from nbassay.marking.desk import Desk
+from nbassay.marking.questions import Json
 from nbassay.reports import pages
 from nbassay.reports.cells import CellRenderer
 from nbassay.reports.pages import TEMPLATE_FOLDER, TEMPLATES

@@ -38,6 +38,7 @@ OPEN, CLOSE = "\ue000", "\ue001"  # private-use characters around the number of 
 FORMULA_MARK = re.compile(f"{OPEN}(\\d+){CLOSE}")
 PICTURE_MARK = "nbassay-picture:"
 INLINE_PICTURE = re.compile(r"data:image/[a-z+]+;base64,[A-Za-z0-9+/=]+")
+RAW_STRING = re.compile(r"^\w+ *= *r(\"{3}|'{3}|[\"'])(.{1,5000}?)\1", re.DOTALL | re.MULTILINE)
 IMG = re.compile(r"<img\b[^<>]*>")
 CODE_OR_MATHS = re.compile(
     r"""
@@ -89,6 +90,13 @@ def python(source: str) -> Markup:
         name, text = _code_class(kind), html.escape(text, quote=False)
         pieces.append(f'<span class="{name}">{text}</span>' if name else text)
     return Markup(f"<pre>{''.join(pieces)}</pre>")
+
+
+def typed_formulas(code: str) -> Markup:
+    """The LaTeX that code assigns as raw strings, typeset."""
+    found = RAW_STRING.findall(code[:LONGEST_FORMATTED])[:10]
+    formulas = (maths.typeset(latex.strip().strip("$"), "block") for _, latex in found)
+    return Markup(CLEANER.clean("".join(formulas)))
 
 
 def count_words(source: str) -> int:

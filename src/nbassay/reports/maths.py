@@ -4,6 +4,7 @@ import html
 import re
 import unicodedata
 from functools import lru_cache
+from itertools import pairwise
 from xml.etree.ElementTree import Element, tostring
 
 from latex2mathml.converter import convert_to_element
@@ -26,6 +27,7 @@ MACRO = re.compile(r"\\(?:(?:re)?new(?:command|environment)|def|DeclareMathOpera
 ALIGNED = re.compile(r"\\(begin|end)\s*\{(?:align|aligned|eqnarray|gather|gathered|multline)\*?\}")
 UNPRINTED = re.compile(r"\\label\{[^{}]*\}|\\(?:begin|end)\{equation\*?\}")
 ENVIRONMENT = re.compile(r"\\begin\{(.{1,20}?)\}.*?\\end\{\1\}|\\substack\{.*\}", re.DOTALL)
+RELATIONS = frozenset("=≈∝∼≤≥⇒⟹⇔⟺")
 # Chromium ignores `mathvariant`, so styled letters are written as their own characters.
 ALPHABETS = {
     "bold": "MATHEMATICAL BOLD",
@@ -47,6 +49,8 @@ def typeset(latex: str, display: str) -> str:
         tree = convert_to_element(_in_known_environments(latex), display=display)
         for element in tree.iter():
             _suit_browsers(element)
+        if display == "block":
+            tree[:] = _breakable(tree[0])
         return tostring(tree, encoding="unicode")
     except Exception:  # the converter's errors have no common base
         return as_typed
@@ -66,11 +70,28 @@ def _suit_browsers(element: Element) -> None:
         del element.attrib["mathvariant"]
     if element.tag == "mi" and len(text) > 1 and text.isalpha():  # log, exp, sin
         element.tag = "mo"
+    if element.tag == "mi" and (text in RELATIONS or text in ("~", "±")):
+        element.tag, text = "mo", text.replace("~", "∼")
+    for before, sign in pairwise(element):  # the minus of exp(−x) is no subtraction
+        if before.text in ("&#x00028;", "[") and sign.tag == "mo":
+            sign.set("form", "prefix")
     if element.tag == "mo" and text.isalpha():
         element.attrib.update(lspace="0.1em", rspace="0.1em")
     if element.tag == "mo" and text in ("^", "~"):
         text = {"^": "ˆ", "~": "˜" if element.get("stretchy") else "~"}[text]
     element.text = text
+
+
+def _breakable(row: Element) -> list[Element]:
+    """The row in pieces, which the style sheet wraps: browsers do not break a formula."""
+    pieces = [Element("mrow")]
+    for element in row:
+        if element.text in RELATIONS and len(pieces[-1]):
+            pieces.append(Element("mrow"))
+        pieces[-1].append(element)
+        if element.tag == "mspace" and element.get("width") in ("1em", "2em"):
+            pieces.append(Element("mrow"))
+    return pieces
 
 
 def _styled(letter: str, alphabet: str) -> str:

@@ -13,6 +13,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from nbassay.course.assignment import HEADING, IDENTITY, SETUP, SUMMARY, Assignment, Part
 from nbassay.course.folder import Course
 from nbassay.errors import Refusal
+from nbassay.gradebook.book import Student
 from nbassay.reports import markup
 from nbassay.reports.cells import NotebookCell
 
@@ -106,6 +107,10 @@ def text_of_answer(cells: list[NotebookCell], positions: Iterable[int]) -> str:
     return markup.INLINE_PICTURE.sub("", text)[: markup.LONGEST_FORMATTED]
 
 
+def who(student: Student) -> str:
+    return student.id if student.name == student.id else f"{student.name} ({student.id})"
+
+
 def number(value: float) -> str:
     return f"{round(value, 2) + 0.0:g}".replace("-", "−")
 
@@ -125,4 +130,4 @@ TEMPLATES = Environment(
     lstrip_blocks=True,
     auto_reload=False,
 )
-TEMPLATES.filters.update(number=number, markdown=markup.markdown, line=markup.line)
+TEMPLATES.filters.update(number=number, markdown=markup.markdown, line=markup.line, who=who)

@@ -168,6 +168,7 @@ export const commands = {
   previous: () => move(-1),
   following: () => move(1),
   jump: (at) => move(at - queue.at),
+  nextSubmission: () => show(Math.max(queue.entries.findIndex(([row], at) => at > queue.at && row.student !== queue.row.student), 0)),
   previousQuestion: () => turnQuestion(-1),
   nextQuestion: () => turnQuestion(1),
   overview: () => (location.hash = ""),
@@ -176,7 +177,7 @@ export const commands = {
     return show(queue.at);
   },
   redraw: () => show(queue.at),
-  question: () => fold($("#question")),
+  question: () => ($("#question").dataset.chosen = fold($("#question"))),
   model: () => fold($("#model")),
   notebook: () => $("#whole").click(),
   editRubric: () =>

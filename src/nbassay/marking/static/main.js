@@ -97,6 +97,7 @@ for (const field of [$("#comment"), $("#score")]) field.addEventListener("keydow
 $("#comment").addEventListener("blur", onCommentLeft);
 $("#comment").addEventListener("input", () => run("offer"));
 $("#score").addEventListener("change", (event) => run("score", event.target.value));
+$("#question summary").addEventListener("click", () => ($("#question").dataset.chosen = true));
 $("#search").addEventListener("input", drawStudents);
 $("#names").checked = false; // browsers restore it after a reload
 $("#names").addEventListener("change", () => (drawStudents(), run("redraw")));

@@ -6,8 +6,8 @@ import { $, alert, alias, fill, h, number, plural, showsNames } from "./dom.js";
 const STUDENTS_LISTED = 10;
 const QUEUES = {
   undecided: ["Undecided answers", "The grader would not guess."],
-  attention: ["Submissions that need attention", "They could not be graded."],
-  flagged: ["Marks to look at again", "Something changed after marking."],
+  attention: ["Need attention", "Work that was not graded."],
+  flagged: ["Marks to look at again", "Changed after marking."],
 };
 const TONES = { complete: "full", "needs attention": "some", flagged: "some", missing: "none" };
 
@@ -70,12 +70,12 @@ export function drawStudents() {
   if (!students) return;
   const plain = (text) => text.normalize("NFD").replace(/\p{M}/gu, "").toLowerCase();
   const words = plain($("#search").value).split(/[\s,]+/).filter(Boolean);
-  const found = students.filter(({ key, id, name, state }) => words.every((word) => plain(`${alias(key)} ${id} ${name} ${state}`).includes(word)));
-  const line = ({ key, id, name, state, total, graded }) =>
+  const found = students.filter(({ key, name, state }) => words.every((word) => plain(`${alias(key)} ${name} ${state}`).includes(word)));
+  const line = ({ key, name, state, total, graded }) =>
     h(
       "tr",
       {},
-      cell("", h(graded ? "a" : "span", { href: `#student/${key}` }, showsNames() ? (name === id ? id : `${name} (${id})`) : alias(key))),
+      cell("", h(graded ? "a" : "span", { href: `#student/${key}` }, showsNames() ? name : alias(key))),
       cell("", h("span", { className: `points ${TONES[state] ?? "waiting"}` }, state)),
       cell("number", total === null ? "–" : number(total)),
     );

@@ -18,6 +18,8 @@ let shownPart, shownWords;
 
 export function drawAnswer(queue, answer) {
   const { row, part, entry } = queue;
+  // The question has been read by the second answer, unless the TA has chosen to keep it open.
+  if (!$("#question").dataset.chosen) $("#question").open = shownPart !== part;
   if (shownPart !== part) drawQuestion(part);
   const isTextual = answer.words !== null;
   $("#answer").innerHTML = answer.html;
@@ -66,9 +68,10 @@ function answerNotices(queue, answer) {
       notice(
         "warning",
         h("p", {}, h("b", {}, "This submission could not be graded. "), answer.notes.join(" ")),
-        h("p", {}, "Mend it in submitted/ and run nbassay autograde again, or give each part a score here."),
+        h("p", {}, "Tick Names to see whose it is. Mend it in submitted/ and run ", h("code", {}, "nbassay autograde"), ", or score each part here."),
+        queue.path === "attention" && button("nextSubmission", "", {}, "Next submission"),
       ),
-    answer.note && notice("warning", answer.note),
+    answer.note && notice("warning", answer.note.split("`").map((text, at) => (at % 2 ? h("code", {}, text) : text))),
     answer.files.length > 0 && notice("", "Handed in: ", answer.files.flatMap((name, at) => [at ? ", " : "", link(name, at)])),
   ];
 }
@@ -79,6 +82,7 @@ function evidence(answer, part) {
   );
   const section = (title, content) => h("section", {}, h("h3", {}, title), content);
   return [
+    answer.formulas && section("Typeset", h("div", { className: "prose", html: answer.formulas })),
     answer.message && section("The grader's message", h("div", { className: "prose", html: answer.message })),
     values.length > 0 && section("Their computed values", h("dl", { id: "values" }, values)),
     answer.context && section(part.automatic ? "Visible checks" : "Their figures", h("div", { className: "figures", html: answer.context })),
@@ -102,8 +106,10 @@ function markDifferences(part) {
   if (!before || !words.length || !CSS.highlights) return "";
   const fresh = words.filter((_, at) => !before.has(pairs[at]) || !before.has(pairs[at + 1]));
   if (!fresh.length || fresh.length > MOST_NEW * words.length) return "";
-  const range = ({ node, text, index }) =>
-    new StaticRange({ startContainer: node, startOffset: index, endContainer: node, endOffset: index + text.length });
+  const range = ({ node, text, index }, at) => {
+    const joinsNext = fresh[at + 1]?.node === node && fresh[at + 1].index === index + text.length + 1;
+    return new StaticRange({ startContainer: node, startOffset: index, endContainer: node, endOffset: index + text.length + joinsNext });
+  };
   CSS.highlights.set("fresh", new Highlight(...fresh.map(range)));
   return "Like the answer before; changed wording is highlighted.";
 }
