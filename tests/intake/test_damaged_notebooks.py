@@ -201,6 +201,18 @@ def test_a_later_cell_is_not_brought_up_over_an_answer():
     assert answer(align(notebook, SPRINGS), "stiffness") == "stiffness = 18\nunit = ..."
 
 
+def test_a_function_cut_after_an_inner_return_is_joined():
+    top = "def mean(values):\n    def total():\n        return sum(values)"
+    rest = "    return total() / len(values)\nmean_load = mean(LOADS)"
+    assert_whole(align(adding(finished(a1=top), "a1", rest), SPRINGS))
+
+
+def test_a_loop_variable_draws_no_code_from_a_moved_cell():
+    notebook = finished(**{name: SOLVED[name] + "\nfor n in [1]:\n    n" for name in ("a1", "a3")})
+    notebook["cells"].insert(0, notebook["cells"].pop(14))
+    assert all(cell.id for cell in align(notebook, SPRINGS).cells)
+
+
 def test_a_timed_answer_in_a_new_cell_is_found():
     timed = "%%time\n!ls\n%time stiffness = 18\nunit = 'N/mm'"
     work = align(adding(untouched(), "doubled", timed), SPRINGS)

@@ -1,5 +1,6 @@
 """Gets each answer to its check: from a cell further down, and past stubs that would erase it."""
 
+import re
 from dataclasses import dataclass, replace
 from itertools import takewhile
 
@@ -18,10 +19,12 @@ class Gatherer:
     notes: Notes
 
     def gather(self, part: Part) -> list[Piece]:
-        """Returns the cells that define what the part asks for, now all above its check."""
+        """Gets what the part asks for above its check. Returns cells that were found to hold it."""
         check = self._piece(part.id)
         cells = (self.notes.assignment.by_id[name] for name in part.answers)
         asked = {name: cell for cell in cells for name in sorted(code.asked_for(cell.source))}
+        if asked and all(self._is_plainly_answered(name, cell) for name, cell in asked.items()):
+            return []
         settled = {name for name, cell in asked.items() if self._answer_above(name, cell, check)}
         found = [
             self._answer_above(name, cell, check) or self._answer_below(name, cell, check, settled)
@@ -39,6 +42,17 @@ class Gatherer:
 
     def _piece(self, name: str) -> Piece:
         return next(piece for piece in self.pieces if piece.cell and piece.cell.id == name)
+
+    def _is_plainly_answered(self, name: str, cell: Cell) -> bool:
+        """The usual case, told without parsing: defined in its own cell, with no stub after it."""
+        own = self._piece(cell.id)
+        following = self.pieces[self.pieces.index(own) + 1 :]
+        added = takewhile(lambda piece: not piece.stands_for((Role.CHECK,)), following)
+        if any("..." in piece.source for piece in (own, *added)):
+            return False
+        return bool(
+            re.search(rf"^(?:def {name}\(|(?:\w+, )*{name}(?:, \w+)* *=)", own.source, re.M)
+        )
 
     def _answer_above(self, name: str, cell: Cell, check: Piece) -> Piece | None:
         above, _ = self._where_name_means_this(name, cell, check)

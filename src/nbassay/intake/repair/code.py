@@ -109,6 +109,8 @@ def _statement(text: str, nodes: list[ast.stmt]) -> Statement:
             names["changes"].add(_name_changed_by(node))
             names["gaps"].update(_names_left_open_by(node) if "..." in text else ())
     names["reads"] -= names["locals"]
+    if hasattr(nodes[0], "body"):  # a loop reads its own variables
+        names["reads"] -= names["binds"]
     binds, changes, reads, gaps = (
         frozenset(names[kind] - {""}) for kind in ("binds", "changes", "reads", "gaps")
     )

@@ -78,23 +78,25 @@ def _belong_together(one: Piece, other: Piece) -> bool:
     # IPython runs an indented cell as if it were not, so indentation alone proves nothing.
     second = other.source if related else textwrap.dedent(other.source)
     is_cut = not code.is_python(one.source) or not code.is_python(second)
-    is_cut |= other.source.lstrip("\n")[:1].isspace() and _continues(one.source, other.source)
+    is_cut |= _continues(one.source, other.source)
     return is_cut and code.is_python(f"{one.source}\n{other.source}")
 
 
 def _continues(block: str, indented: str) -> bool:
-    """Whether indented code can only be the rest of the block above it."""
-    last = lines_of(block)[-1:]
-    return bool(last) and last[0][0].isspace() and not last[0].lstrip().startswith("return")
+    """Whether indented code can be the rest of the block above it: not if that has returned."""
+    last, first = "".join(lines_of(block)[-1:]), "".join(lines_of(indented)[:1])
+    depth, next_depth = (len(line) - len(line.lstrip()) for line in (last, first))
+    has_returned = depth <= next_depth and last.lstrip().startswith("return")
+    return depth > 0 and next_depth > 0 and not has_returned
 
 
 def _without_leftovers(pieces: list[Piece], notes: Notes) -> list[Piece]:
     """Drops copies with nothing of the student's, and an earlier release's prose and checks."""
-    released = {tuple(lines_of(cell.source)): cell for cell in notes.assignment.cells}
+    released = {lines_of(cell.source): cell for cell in notes.assignment.cells}
     held = {piece.cell.id: piece for piece in pieces if piece.cell}
     kept: list[Piece] = []
     for piece in pieces:
-        twin = released.get(tuple(lines_of(piece.source))) if not piece.attachments else None
+        twin = released.get(lines_of(piece.source)) if not piece.attachments else None
         original = held.get(piece.copy_of.id) if piece.copy_of else None
         if piece.cell:
             kept.append(piece)

@@ -77,11 +77,11 @@ class Matcher:
     def _claims(self) -> dict[str, list[Piece]]:
         by_text = defaultdict(list)
         for cell in self.assignment.cells:
-            by_text[tuple(lines_of(cell.source))].append(cell)
+            by_text[lines_of(cell.source)].append(cell)
         claims = defaultdict(list)
         for piece in self.pieces:
             known = [self.assignment.by_id[name] for name in piece.labels if name in self.index]
-            twins = by_text.get(tuple(lines_of(piece.source)), [])
+            twins = by_text.get(lines_of(piece.source), [])
             # Text outranks a supplied cell's id, which may have shifted between releases.
             if len(twins) == 1 and not (known and known[0].role is not Role.SUPPLIED):
                 known = twins if twins[0].role in FIXED or not piece.is_retired else []

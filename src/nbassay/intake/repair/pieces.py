@@ -3,6 +3,7 @@
 import hashlib
 import re
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any
 from urllib.parse import quote
 
@@ -74,9 +75,10 @@ def same_text(one: str, other: str) -> bool:
     return one == other or lines_of(one) == lines_of(other)
 
 
-def lines_of(text: str) -> list[str]:
+@lru_cache(maxsize=512)  # every notebook repeats the release's long set-up cell
+def lines_of(text: str) -> tuple[str, ...]:
     """Without blank lines and trailing spaces, which editors change unasked."""
-    return [line.rstrip() for line in text.split("\n") if line.strip()]
+    return tuple(line.rstrip() for line in text.split("\n") if line.strip())
 
 
 def mapping(holder: Any, key: str) -> dict[str, Any]:
