@@ -32,12 +32,12 @@ def test_scores_count_only_what_is_decided(tmp_path):
     scores, progress = section(course, "scores"), section(course, "progress")
     assert "Final grades 2 students" in scores and "Mean 8.5" in scores and "7 to 10" in scores
     assert "Automatic parts 3 students" in scores and "range 100 to 100" in scores
-    assert "2 of 4" in progress and "1 by ben" in progress and "It is a PDF." in progress
+    assert "2 of 3" in progress and "1 by ben" in progress and "It is a PDF." in progress
     assert re.search("States the slope .* 1 of 2", section(course, "missed"))
 
 
 def test_the_maximum_falls_in_the_last_bin():
-    assert distribution([0, 0.99, 1, 3, 10, 11], 10).bins == [2, 1, 0, 1, 0, 0, 0, 0, 0, 2]
+    assert distribution([0, 0.99, 1, 3, 20, 21], 20).bins == [2, 1, 0, 1, *[0] * 15, 2]
 
 
 def test_difficulty_and_discrimination(tmp_path):

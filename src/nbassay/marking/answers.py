@@ -171,7 +171,7 @@ def _answer_cells(cells: list[NotebookCell], place: int, automatic: bool) -> tup
 
 
 def _section_before(cells: list[NotebookCell], place: int) -> tuple[int, ...]:
-    """The cells with figures since the section began, or since its last written answer."""
+    """The cells with figures, nearest first, back to the section's start or last written part."""
     found = []
     for at in range(place - 1, -1, -1):
         cell, marks = cells[at], pages.nbgrader_marks(cells[at])
@@ -181,7 +181,7 @@ def _section_before(cells: list[NotebookCell], place: int) -> tuple[int, ...]:
             break
         if figures_of(cell) and cell.get("id") != SETUP:
             found.append(at)
-    return tuple(reversed(found))
+    return tuple(found)
 
 
 def _context_outputs(result: PartResult, cells: list[NotebookCell]) -> list[dict]:

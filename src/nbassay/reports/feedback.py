@@ -168,18 +168,14 @@ class _Writer:
         return pages.graded_notebook(self.course, student, self.assignment, name)
 
     def _cell(self, cell: NotebookCell, renderer: CellRenderer) -> Markup:
-        marks, is_code = pages.nbgrader_marks(cell), cell["cell_type"] == "code"
-        outputs = cell.get("outputs", ())
-        if is_code and marks.get("grade") and not marks.get("solution"):
-            # In plain nbgrader this cell holds the hidden tests, and its errors quote them.
-            return renderer.outputs(outputs if self.handout.has_own_tests else ())
-        if not (is_code and marks.get("locked")):
-            is_own = marks.get("solution") or (not marks and self.handout.has_own_tests)
-            kind = "cell own" if is_own else "cell"
-            return Markup('<div class="{}">{}</div>').format(kind, renderer.cell(cell))
-        return Markup(
-            '<div class="cell"><details><summary>Supplied code</summary>{}</details>{}</div>'
-        ).format(renderer.source(cell), renderer.outputs(outputs))
+        marks, is_tested = pages.nbgrader_marks(cell), self.handout.has_own_tests
+        is_own = marks.get("solution") or (is_tested and not marks)
+        if cell["cell_type"] == "code" and marks and not is_own:
+            # In plain nbgrader such a cell can hold hidden tests, and then its errors quote them.
+            is_safe = is_tested or not marks.get("grade")
+            return renderer.outputs(cell.get("outputs", ()) if is_safe else ())
+        kind = "cell own" if is_own else "cell"
+        return Markup('<div class="{}">{}</div>').format(kind, renderer.cell(cell))
 
 
 def _read_stamps(index: Path) -> dict[str, str]:

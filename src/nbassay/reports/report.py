@@ -18,10 +18,10 @@ from nbassay.gradebook.marks import Marked, read_marks
 from nbassay.gradebook.rubrics import Items, PartKey, adopt_rubric_file, read_items
 from nbassay.reports import markup, pages, similar
 from nbassay.reports.pages import TEMPLATES, Handout
-from nbassay.reports.standings import PartStanding, Standing, standings
+from nbassay.reports.standings import PartStanding, Standing, State, standings
 from nbassay.reports.statistics import analyse_parts, distribution, share_of
 
-MOST_LISTED = 20  # mistakes, items or clusters of one kind
+MOST_LISTED = 10  # mistakes, items or clusters of one kind; the rest are folded away
 LONG_ANSWER = 40  # words; shorter answers are alike by chance
 NEAR_IDENTICAL = 0.7  # the share of three-word phrases in common
 
@@ -43,7 +43,9 @@ def write_report(
         table = standings(course, assignment)
         with book.reading() as db:
             marks, items = read_marks(db, assignment), read_items(db, assignment)
-    listed = [standing for standing in table.students.values() if standing.parts]
+    listed = [
+        s for s in table.students.values() if s.parts and s.state is not State.NEEDS_ATTENTION
+    ]
     if not listed:
         raise Refusal(
             f"No work on {assignment} is graded as it now stands. "
@@ -126,8 +128,8 @@ def _unrecognised(course: Course, assignment: str, lost: list[_Lost]) -> list[En
     shared = sorted((losses for losses in found.values() if len(losses) > 1), key=len, reverse=True)
     return [
         {"part": losses[0].part[1], "students": [loss.student for loss in losses]}
-        | {"told": losses[0].result.message, "code": example(losses[0]) if at < MOST_LISTED else ""}
-        for at, losses in enumerate(shared)
+        | {"told": losses[0].result.message, "code": example(losses[0])}
+        for losses in shared
     ]
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from nbassay.reports.standings import PartStanding, Standing
 
-BINS = 10
+BINS = 20
 FEWEST_FOR_CORRELATION = 5  # students
 
 
