@@ -61,6 +61,8 @@ UNEQUAL, EQUAL = shuffled_parents([5, 1, 3, 7, 2, 4, 3, 6, 2, 4, 1]), shuffled_p
 
 def row_numbers(rows):
     numbers = np.ravel(rows)
+    if numbers.dtype == bool:  # a mask picks rows just as well
+        numbers = np.flatnonzero(numbers)
     if numbers.size and numbers.dtype.kind not in "iu":
         raise Wrong("`train` and `test` should hold integer row numbers.", numbers.dtype.kind)
     return sorted(numbers.tolist())
@@ -90,12 +92,12 @@ def expect_the_rest_in_training(folds, parents):
             raise Wrong("A training set is not all the rows outside its test set.", "incomplete")
 
 
-@pytest.mark.part("split_by_parent", weight=2)
+@pytest.mark.part("split_by_parent")
 def test_siblings_stay_together(student):
     whole_parent_tests(student.split_by_parent(UNEQUAL, 4), UNEQUAL, 4)
 
 
-@pytest.mark.part("split_by_parent")
+@pytest.mark.part("split_by_parent", weight=2)
 def test_the_other_parents_are_trained_on(student):
     folds = student.split_by_parent(UNEQUAL, 4)
     whole_parent_tests(folds, UNEQUAL, 4)

@@ -17,6 +17,17 @@ LAST_TRAINING_DAY, LAST_DAY = 40, 60
 
 # name: (fault, seed, number of specimens that the fault touches)
 CASES = {"A": ("temporal", 11, 14), "B": ("preprocessing", 12, 0), "C": ("group", 13, 14)}
+# For the hidden tests: each fault at its faintest and at its plainest
+FRESH = [
+    ("none", 21, 0),
+    ("none", 22, 0),
+    ("preprocessing", 23, 0),
+    ("preprocessing", 24, 0),
+    ("group", 25, 1),
+    ("group", 26, TEST - 3),
+    ("temporal", 27, 1),
+    ("temporal", 28, TRAIN),
+]
 
 
 def make_split(fault: str, seed: int, touched: int = 0) -> dict[str, pd.DataFrame]:
@@ -25,7 +36,7 @@ def make_split(fault: str, seed: int, touched: int = 0) -> dict[str, pd.DataFram
     count = TRAIN + TEST
     held_out = np.arange(count) >= TRAIN
     # The test specimens are a little different, so that pooled statistics differ visibly.
-    traits = rng.normal(size=(count, len(FEATURES))) + 0.8 * held_out[:, None]
+    traits = rng.normal(size=(count, len(FEATURES))) + held_out[:, None]
     strength = 520 + traits @ [45, -30] + rng.normal(0, 25, count)
 
     slot = np.repeat(np.arange(count), REPEATS)

@@ -7,7 +7,8 @@ from nbassay.testing import Tensor, Wrong, expect, expect_formula, expect_plot
 
 LOSSES = ["squared", "huber", "absolute"]
 ALLOWED_EXCESS = 1e-3  # the question's 0.1%
-RESIDUAL = Axis("residual", "error", "r", "measured", "stress", units={"ksi": 1, "MPa": 6.895})
+MPA = 6.895  # in one ksi
+RESIDUAL = Axis("residual", "error", "r", "measured", "stress", units={"ksi": 1})
 
 
 def as_line(answer, label):
@@ -42,11 +43,13 @@ def test_the_straight_part_of_hubers_loss(student, reference):
 
 @pytest.mark.part("fit_line", hint="Check convergence, and the units of the line and of `delta`.")
 @pytest.mark.parametrize(
-    ("loss", "options"), [("squared", {}), ("huber", {}), ("huber", {"delta": 2}), ("absolute", {})]
+    ("loss", "options", "unit"),
+    [("squared", {}, MPA), ("huber", {}, 1), ("huber", {"delta": 50}, MPA), ("absolute", {}, 1)],
 )
-def test_fit_line_reaches_the_minimum_on_a_new_curve(student, reference, loss, options):
+def test_fit_line_reaches_the_minimum_on_a_new_curve(student, reference, loss, options, unit):
     x, y = tensile_curve(seed=1, rows=240, yield_ksi=58)
     y[:7] += np.linspace(120, 260, 7)
+    y *= unit
     arguments = Tensor(x), Tensor(y), loss
     answer, best = (side.fit_line(*arguments, **options) for side in (student, reference))
     expect_minimum(answer, best, "The line from `fit_line`", x, y, loss, options.get("delta", 10))
@@ -77,11 +80,12 @@ def test_the_residuals(student, reference):
         )
 
 
-@pytest.mark.part("histograms", weight=2)
-def test_each_loss_has_a_histogram(student, reference, figures):
+@pytest.mark.part("histograms")
+@pytest.mark.parametrize("axes", [{}, {"x": RESIDUAL, "y": Axis()}], ids=["drawn", "labelled"])
+def test_each_loss_has_a_histogram(student, reference, figures, axes):
     for loss in LOSSES:
         residuals = own_residuals(student, reference, loss)
         # A reversed sign has cost its point in the test above.
         sign = -1 if residuals @ np.ravel(getattr(student, f"residual_{loss}")) < 0 else 1
         histogram = Histogram(sign * residuals, f"the histogram for the {loss} loss")
-        expect_plot(figures, histogram, x=RESIDUAL, y=Axis())
+        expect_plot(figures, histogram, **axes)

@@ -19,7 +19,7 @@ def folds_of(notebook, groups):
     return sorted((row_numbers(test, label), row_numbers(train, label)) for train, test in folds)
 
 
-@pytest.mark.part("group_folds", weight=2)
+@pytest.mark.part("group_folds", weight=1.5)
 @pytest.mark.parametrize("groups", GROUPS)
 def test_each_group_is_held_out_once(student, reference, groups):
     given, wanted = ([test for test, _ in folds_of(side, groups)] for side in (student, reference))
@@ -27,7 +27,7 @@ def test_each_group_is_held_out_once(student, reference, groups):
         raise Wrong("On shuffled labels, the test sets are not the groups, one each.", repr(given))
 
 
-@pytest.mark.part("group_folds", weight=2)
+@pytest.mark.part("group_folds", weight=2.5)
 @pytest.mark.parametrize("groups", GROUPS)
 def test_the_other_groups_are_trained_on(student, reference, groups):
     given = folds_of(student, groups)

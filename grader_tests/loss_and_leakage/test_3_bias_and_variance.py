@@ -9,6 +9,7 @@ STRAIN, STRESS = tensile_curve(seed=4, rows=160)
 INSIDE = np.linspace(0.014, 0.003, 9)  # narrower than the training range
 BEYOND = np.array([-0.001, 0.005, 0.018, 0.021])
 MSE = Axis("mse", "error", "loss", units={"ksi²": 1}, log=True)
+SIZE = {"poly": Axis("degree", "order"), "spline": Axis("knot", "breakpoint")}
 
 
 def predictions(notebook, basis, size, queries):
@@ -82,24 +83,28 @@ def test_the_interleaved_errors(student, reference, name):
     expect(getattr(student, name), getattr(reference, name), f"`{name}`", FOUR_DIGITS)
 
 
-@pytest.mark.part("sweep_plot", weight=3)
-@pytest.mark.parametrize(
-    ("basis", "sizes", "axis"),
-    [
-        ("poly", "degrees", Axis("degree", "order")),
-        ("spline", "knot_counts", Axis("knot", "breakpoint")),
-    ],
-)
-def test_both_errors_are_drawn(figures, reference, basis, sizes, axis):
-    x, unit = getattr(reference, sizes), axis.names[0]
-    expect_plot(
-        figures,
-        Points(x, getattr(reference, f"{basis}_train_mse"), f"the training MSE by {unit}s"),
-        Points(x, getattr(reference, f"{basis}_val_mse"), f"the validation MSE by {unit}s"),
-        x=axis,
-        y=MSE,
-        legend=True,
+def both_errors(reference, basis):
+    sizes, name = (
+        (reference.degrees, "polynomials")
+        if basis == "poly"
+        else (reference.knot_counts, "splines")
     )
+    return [
+        Points(sizes, getattr(reference, f"{basis}_train_mse"), f"the training MSE of the {name}"),
+        Points(sizes, getattr(reference, f"{basis}_val_mse"), f"the validation MSE of the {name}"),
+    ]
+
+
+@pytest.mark.part("sweep_plot", weight=2)
+@pytest.mark.parametrize("basis", SIZE)
+def test_both_errors_are_drawn(figures, reference, basis):
+    expect_plot(figures, *both_errors(reference, basis))
+
+
+@pytest.mark.part("sweep_plot")
+@pytest.mark.parametrize("basis", SIZE)
+def test_the_panels_are_logarithmic_and_labelled(figures, reference, basis):
+    expect_plot(figures, *both_errors(reference, basis), x=SIZE[basis], y=MSE, legend=True)
 
 
 @pytest.mark.part("sweep_plot", weight=2)

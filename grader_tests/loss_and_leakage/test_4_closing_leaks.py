@@ -9,8 +9,8 @@ def selection_problem(signal):
     """Features of unequal scale and mean, of which three explain the target if there is signal."""
     rng = np.random.default_rng(5)
     features = rng.normal(size=(45, 400))
-    target = 30 + signal * features[:, :3] @ [1, 1, -0.9] + rng.normal(size=45)
-    return Tensor(features * rng.uniform(0.5, 2, 400) + rng.normal(size=400)), Tensor(target), 7
+    target = 3 + signal * features[:, :3].sum(axis=1) + rng.normal(size=45)
+    return Tensor(features * np.linspace(2, 0.5, 400) + rng.normal(size=400)), Tensor(target), 7
 
 
 @pytest.mark.part("selection")

@@ -1,20 +1,9 @@
 import pytest
-from specimens import TEST, TRAIN, make_split
+from specimens import FRESH, make_split
 from unseen import FOUR_DIGITS
 
 from nbassay.testing import Wrong, expect
 
-# (fault, seed, specimens touched): each fault at its faintest and at its plainest
-FRESH = [
-    ("none", 21, 0),
-    ("none", 22, 0),
-    ("preprocessing", 23, 0),
-    ("preprocessing", 24, 0),
-    ("group", 25, 1),
-    ("group", 26, TEST - 3),
-    ("temporal", 27, 1),
-    ("temporal", 28, TRAIN),
-]
 SPLITS = [make_split(*recipe) for recipe in FRESH]
 FAULTS = [fault for fault, _, _ in FRESH]
 

@@ -16,8 +16,10 @@ def tensile_curve(seed: int, rows: int, yield_ksi: float = 50) -> tuple[np.ndarr
 
 
 def row_numbers(rows, label: str) -> list[int]:
-    """Sorted, from a list, array or tensor of row numbers."""
+    """Sorted, from a list, array or tensor of row numbers, or a mask that picks the same rows."""
     numbers = np.ravel(rows)
+    if numbers.dtype == bool:
+        numbers = np.flatnonzero(numbers)
     if numbers.size and numbers.dtype.kind not in "iu":
         raise Wrong(f"{label} should give rows as integer row numbers.", numbers.dtype.kind)
     return sorted(numbers.tolist())

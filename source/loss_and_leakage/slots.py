@@ -1,3 +1,3 @@
 """The symbols that a typed formula may use."""
 
-HUBER = {"result": ["H(r)", "H", r"H_\delta(r)", "L(r)", "L"], "scalars": ["r", r"\delta"]}
+HUBER = {"result": ["H", r"H_\delta", "L"], "scalars": ["r", r"\delta"]}
