@@ -1,9 +1,5 @@
-import shutil
-
 import pytest
-from helpers import example_course, nbassay
-
-from nbassay.course.folder import Course
+from helpers import copy_of, example_course, nbassay
 
 
 @pytest.fixture(scope="session")
@@ -17,4 +13,4 @@ def released(tmp_path_factory):
 @pytest.fixture
 def course(released, tmp_path):
     """A course of the test's own, with the `nbassay new` scaffold released as `example`."""
-    return Course.find(shutil.copytree(released.root, tmp_path / "course"))
+    return copy_of(released, tmp_path / "course")

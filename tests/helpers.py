@@ -1,6 +1,7 @@
 """Small courses, submissions and commands for tests."""
 
 import json
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -24,7 +25,8 @@ def empty_course(root, settings=""):
 
 def example_course(root, settings=""):
     """Holds the `nbassay new` scaffold, not yet released."""
-    new_assignment(empty_course(root, settings), EXAMPLE)
+    new_assignment(empty_course(root), EXAMPLE)
+    (root / "course_config.py").write_text(f"c = get_config()\n{settings}\n")
     return Course.find(root)
 
 
@@ -75,3 +77,25 @@ def replace_in(path, old, new):
     text = path.read_text()
     assert old in text
     path.write_text(text.replace(old, new))
+
+
+def outputs(course, student, name=EXAMPLE):
+    """All the text that a graded notebook's cells put out."""
+    notebook = json.loads((course.autograded(student, name) / f"{name}.ipynb").read_bytes())
+    found = [output for cell in notebook["cells"] for output in cell.get("outputs", [])]
+    return "".join(o.get("text") or "\n".join(o.get("traceback", [])) + "\n" for o in found)
+
+
+def copy_of(course, folder, settings=""):
+    shutil.copytree(course.root, folder)
+    with (folder / "course_config.py").open("a") as config:
+        config.write(f"{settings}\n")
+    return Course.find(folder)
+
+
+def graded_class(course, answers, *options):
+    """Grades one submission for each entry: a notebook, or the cells to change in the solution."""
+    for student, answer in answers.items():
+        submit(course, student, answer if "cells" in answer else solution(course, **answer))
+    nbassay(course, "autograde", EXAMPLE, *options)
+    return course

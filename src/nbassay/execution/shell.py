@@ -25,7 +25,7 @@ class ResultHook(DisplayHook):
         pass
 
     def write_format_data(self, format_dict: dict[str, Any], md_dict: Any = None) -> None:
-        self.shell.collector.display("execute_result", format_dict)
+        Shell.instance().collector.display("execute_result", format_dict)
 
     def finish_displayhook(self) -> None:
         pass
@@ -54,7 +54,9 @@ class Shell(InteractiveShell):
     displayhook_class = Type(ResultHook)
     display_pub_class = Type(Publisher)
     text_limit = 0
-    unseen = False
+    unseen = False  # nobody will see this cell's outputs
+    collector: Collector
+    shown: list[Any]  # this cell's figures
 
     @classmethod
     def start(cls, text_limit: int) -> "Shell":

@@ -75,7 +75,7 @@ class _Encoder:
         if isinstance(value, bool | np.bool_):
             return bool(value)
         if isinstance(value, numbers.Integral):
-            return int(value) if abs(value) < 1e300 else ["opaque"]
+            return int(value) if int(value).bit_length() < 1000 else ["opaque"]
         if isinstance(value, numbers.Real | Decimal):
             return float(value)
         if isinstance(value, str):

@@ -67,7 +67,7 @@ class Supervisor:
         while True:
             listening = {r.listener: r for r in self.runs.values() if r.listener and not r.broke}
             poll = select.poll()
-            for descriptor in (self.control, *listening):
+            for descriptor in (self.control.fileno(), *listening):
                 poll.register(descriptor, select.POLLIN)
             for ready, event in poll.poll(TICK * 1000):
                 if ready not in listening:

@@ -104,7 +104,8 @@ def numbers(value: Any) -> np.ndarray | None:
 
 
 def _items(value: Any) -> list[Any] | None:
-    return list(value) if isinstance(value, list | tuple) or getattr(value, "ndim", 0) else None
+    is_array = getattr(value, "ndim", 0) > 0
+    return list(value) if is_array or isinstance(value, list | tuple) else None
 
 
 def same(one: Any, other: Any, rel: float = 1e-5) -> bool:
@@ -133,7 +134,7 @@ def form(value: Any, digits: int = 0) -> Any:
     if isinstance(value, dict) or hasattr(value, "columns"):
         return sorted([str(key), repr(form(item, digits))] for key, item in value.items())
     if (array := numbers(value)) is not None:
-        sample = array.ravel()[:: array.size // 50 + 1] if digits else []
+        sample: Any = array.ravel()[:: array.size // 50 + 1] if digits else []
         return [array.squeeze().shape, [f"{number:.{digits}g}" for number in sample]]
     if (items := _items(value)) is not None:
         return [form(item, digits) for item in items]

@@ -13,24 +13,29 @@ LIBRARIES = {"np", "numpy", "math", "torch", "pd", "pandas"}
 STRUCTURE = (ast.BinOp, ast.UnaryOp, ast.Tuple, ast.List, ast.Dict, ast.Subscript, ast.Slice)
 
 
-def typed_in(sources: Iterable[str]) -> set[str]:
-    """The names whose value, after these cells, comes from literals alone."""
+def typed_in(sources: Iterable[str], afterwards: Iterable[str] = ()) -> set[str]:
+    """The names whose value comes from literals alone. `afterwards` only supplies missing names."""
     typed: set[str] = set()
-    for source in sources:
-        tree = parse(source)
-        for statement in tree.body if tree else ():
-            try:
-                _follow(statement, typed)
-            except RecursionError:
-                continue
-    return typed
+    answered: set[str] = set()
+    for statement in _statements(sources):
+        _follow(statement, typed)
+        if getattr(getattr(statement, "value", None), "value", None) is not ...:
+            answered.update(bound_names(statement))
+    later = set(typed)
+    for statement in _statements(afterwards):
+        _follow(statement, later)
+    return typed | (later - answered)
+
+
+def _statements(sources: Iterable[str]) -> list[ast.stmt]:
+    return [statement for tree in map(parse, sources) if tree for statement in tree.body]
 
 
 def _follow(statement: ast.stmt, typed: set[str]) -> None:
     match statement:
         case ast.Assign(targets, value):
             pairs = [pair for target in targets for pair in _paired(target, value)]
-        case ast.AnnAssign(target, ast.expr() as value):
+        case ast.AnnAssign(target, _, ast.expr() as value):
             pairs = [(target, value)]
         case ast.AugAssign(ast.Name(name) as target, _, value):
             pairs = [(target, ast.Tuple([ast.Name(name), value]))]

@@ -67,7 +67,7 @@ class Script:
         written = [p for p in self.steps if self.roles[p] in (None, Role.ANSWER)]
         before = [self.work.cells[p].source for p in written if p < station.check]
         after = [self.work.cells[p].source for p in written if station.check < p <= station.last]
-        return typed_in(before) | typed_in(before + after) if after else typed_in(before)
+        return typed_in(before, after)
 
     def draws_only(self, position: int) -> bool:
         helpers = self.assignment.stamp["helpers"]

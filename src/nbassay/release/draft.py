@@ -54,7 +54,7 @@ def draft(course: Course, name: str) -> Draft:
     cells.insert(
         1, {"cell_type": "markdown", "id": IDENTITY, "metadata": {}, "source": text.IDENTITY_TEXT}
     )
-    solution = {
+    solution: Notebook = {
         "cells": cells,
         "metadata": {"kernelspec": KERNEL},
         "nbformat": 4,
