@@ -88,7 +88,7 @@ class Cluster(Pool):
 
     def finished(self, pending: Collection[Ticket]) -> list[Ticket]:
         with self.faults_explained():
-            with contextlib.suppress(TimeoutError):
+            with contextlib.suppress(TimeoutError), self.client.as_current():
                 distributed.wait([t.future for t in pending], LOOK_SECONDS, "FIRST_COMPLETED")
             if time.monotonic() > self.counted + LOOK_SECONDS:
                 self.count_threads()
