@@ -7,10 +7,11 @@ from pathlib import Path
 from nbassay.course.assignment import Assignment, read_notebook
 from nbassay.course.folder import Course
 from nbassay.course.results import RESULT_FILE, PartResult, Result
-from nbassay.course.submissions import TIMESTAMP_FILE, fingerprint, marking_digest
+from nbassay.course.submissions import TIMESTAMP_FILE, fingerprint
 from nbassay.files import write_atomically
 from nbassay.gradebook.book import Gradebook
 from nbassay.gradebook.slots import read_slots, write_mark
+from nbassay.grading.papers import paper_of
 
 NAME = "hw"
 POINTS = {"fit": 4, "error": 2, "essay": 4}  # "essay" is written, and any other part automatic
@@ -80,7 +81,7 @@ def grade(course, student, answers=None, status="graded", failed=False, **scores
             part.answer_digest = (answers or {}).get(part.id, "the first answer")
     result = Result(status, parts, [] if status == "graded" else ["It is a PDF."])
     if not failed:
-        marking = marking_digest(course, assignment)
+        marking = paper_of(course, NAME).marking
         result = replace(result, fingerprint=fingerprint(course, student, NAME, marking))
     folder = course.autograded(student, NAME)
     write_atomically(folder / f"{NAME}.ipynb", json.dumps(read_notebook(course.release(NAME))))

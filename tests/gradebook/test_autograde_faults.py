@@ -16,7 +16,6 @@ from helpers import EXAMPLE, nbassay, solution, submit
 from sqlalchemy import Engine, event
 from tiny_course import mark
 
-from nbassay.course.assignment import Assignment
 from nbassay.course.folder import Course
 from nbassay.gradebook.book import Gradebook
 from nbassay.gradebook.slots import read_slots
@@ -101,13 +100,15 @@ def test_after_each_of_twenty_kills_the_next_run_gives_the_undisturbed_marks(
     marked, tmp_path, monkeypatch
 ):
     attempts = resubmit_all(marked)
-    # Workers write neither results nor marks, so their answers are computed once and replayed.
-    outcomes = dict(
-        grading._outcomes(
-            marked, Assignment.load(marked, EXAMPLE), STUDENTS, grading.Options(jobs=1)
-        )
-    )
-    monkeypatch.setattr(grading, "_outcomes", lambda *a: [(id, outcomes[id]) for id in a[2]])
+    compute, known = grading._outcomes, {}
+
+    def replayed(course, name, paper, students, options):
+        """Workers write neither results nor marks, so they need only run once."""
+        if not known:
+            known.update(compute(course, name, paper, students, grading.Options(jobs=1)))
+        return [(student, known[student]) for student in students]
+
+    monkeypatch.setattr(grading, "_outcomes", replayed)
     undisturbed = copy_of(marked, tmp_path / "undisturbed")
     grading.autograde(undisturbed, EXAMPLE, grading.Options())
     assert unfinished(undisturbed, attempts) == []

@@ -247,6 +247,8 @@ def test_a_plain_course_keeps_its_own_deadlines_policy_and_hidden_tests(tiny, me
     if method:
         tiny.settings.config.LateSubmissionPlugin.penalty_method = method
     release(tiny, POINTS)
+    for student in ("ada", "extended"):
+        grade(tiny, student)
 
     found = standings(tiny, NAME).students
     assert (found["ada"].penalty, found["extended"].penalty) == (penalty, 0)

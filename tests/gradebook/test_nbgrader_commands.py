@@ -17,6 +17,7 @@ from traitlets.config import PyFileConfigLoader
 
 from nbassay.files import visible_files, write_atomically
 from nbassay.reports.standings import State, standings
+from nbassay.reports.status import status_of
 
 PIXEL = "R0lGODlhAQABAAAAACH5BAEKAAEALAAAAAABAAEAAAICTAEAOw=="
 SCRIPT = "<script>window.ran = true</script><img src=x onerror='window.ran = true'>"
@@ -81,6 +82,18 @@ def test_buttons_refuse_even_when_the_settings_are_broken(
     outcome = getattr(nbgrader_api(graded), button)(*arguments)
     assert not outcome["success"] and f"nbassay {ours} hw" in outcome["log"]
     assert contents(graded) == before
+
+
+def test_nbgrader_may_release_a_plain_assignment_but_not_grade_it(graded):
+    master = graded.master("plain")
+    write_atomically(master, graded.master(NAME).read_bytes())
+    assert "nbgrader generate_assignment plain" in status_of(graded, "plain").next_step
+    api = nbgrader_api(graded)
+    assert not api.generate_assignment("*")["success"]
+    assert api.generate_assignment("plain")["success"]
+    assert "Hand out release/plain," in status_of(graded, "plain").next_step
+    write_atomically(graded.submitted("ada", "plain") / master.name, master.read_bytes())
+    assert "nbassay autograde plain" in api.autograde("plain", "ada")["log"]
 
 
 def test_nbgrader_follows_our_settings_and_sees_graded_work(graded):

@@ -5,7 +5,7 @@ import time
 from contextlib import suppress
 
 from nbassay.course.folder import Course
-from nbassay.course.submissions import folder_digest, students_of
+from nbassay.course.submissions import folder_digest
 from nbassay.files import digest, visible_files, write_atomically
 
 CACHE_FILE = "submission_digests.json"
@@ -19,7 +19,7 @@ def current_fingerprints(course: Course, assignment: str, marking: str) -> dict[
     with suppress(OSError, ValueError):
         known = json.loads(path.read_bytes())
     kept, fingerprints = {}, {}
-    for student in students_of(course, assignment):
+    for student in course.students(assignment):
         folder, now = course.submitted(student, assignment), time.time()
         files = {str(file): file.stat() for file in visible_files(folder)}
         # Unpacking or copying can preserve a file's size and mtime, but not its ctime.

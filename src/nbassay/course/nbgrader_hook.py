@@ -32,4 +32,4 @@ def configure(config: Config, config_file: str) -> None:
         # Raising would make nbgrader drop this file, guards and all, and carry on.
         traitlets.log.get_logger().error("%s", refusal)
     for converter in REPLACED:
-        config[converter].exporter_class = "nbassay.course.nbgrader_guard.RefusingExporter"
+        config[converter].exporter_class = "nbassay.course.nbgrader_guard.GuardedExporter"

@@ -28,8 +28,8 @@ class Timing:
         return round(max(0.0, min(score, self.share * maximum + self.points)), 6)
 
 
-def is_plain(course: Course) -> bool:
-    """A plain nbgrader course keeps its deadlines and hidden tests in the gradebook."""
+def has_nbgraders_policy(course: Course) -> bool:
+    """A plain nbgrader course keeps its deadlines and extensions in the gradebook."""
     return not (course.root / CONFIG_FILE).is_file()
 
 
@@ -43,7 +43,7 @@ def timing_of(course: Course, assignment: str, student: str) -> Timing:
         return Timing(deadline=deadline)
     except (ValueError, OverflowError):
         note = (
-            f"{path.relative_to(course.root)} does not hold a time with its zone, so the work "
+            f"{course.shown(path)} does not hold a time with its zone, so the work "
             "counts as on time. Write it like '2027-02-05 23:59:00 UTC'."
         )
         return Timing(deadline=deadline, note=note)

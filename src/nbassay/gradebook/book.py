@@ -8,9 +8,9 @@ from sqlalchemy import Connection, exists, select
 
 from nbassay.course.assignment import Notebook
 from nbassay.course.folder import Course
-from nbassay.course.policy import Timing, is_plain
+from nbassay.course.policy import Timing
 from nbassay.course.results import RESULT_FILE, Result
-from nbassay.course.submissions import folder_digest, students_of
+from nbassay.course.submissions import folder_digest
 from nbassay.files import digest
 from nbassay.gradebook import lateness, outline, scores
 from nbassay.gradebook import tables as t
@@ -78,7 +78,7 @@ class Gradebook(Database):
                 row = {"id": assignment_id, "name": name, "course_id": course_id}
                 db.execute(t.assignment.insert(), row)
             ids = outline.sync(db, assignment_id, notebooks)
-            if not is_plain(self.course):  # there, nbgrader restores hidden tests from its own
+            if not self.course.is_plain(name):  # there, nbgrader restores hidden tests from its own
                 for notebook_name, notebook in notebooks.items():
                     outline.sync_sources(db, ids[notebook_name], notebook)
 
@@ -116,7 +116,7 @@ class Gradebook(Database):
 
     def drop_withdrawn(self, assignment: str) -> list[str]:
         """Shelves the scores of students whose work has left submitted/, and names them."""
-        gone = sorted(self.recorded(assignment).keys() - set(students_of(self.course, assignment)))
+        gone = sorted(self.recorded(assignment).keys() - set(self.course.students(assignment)))
         if gone:
             with self.writing() as db:
                 _drop(db, _assignment_id(db, assignment) or "", gone)

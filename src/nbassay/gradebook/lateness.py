@@ -9,8 +9,7 @@ from typing import Any
 from sqlalchemy import Connection, Row, Table, func, select
 
 from nbassay.course.folder import Course
-from nbassay.course.policy import Timing, is_plain, timing_of
-from nbassay.course.submissions import students_of
+from nbassay.course.policy import Timing, has_nbgraders_policy, timing_of
 from nbassay.gradebook import tables as t
 from nbassay.gradebook.outline import read_outline
 from nbassay.gradebook.rows import handed_in, submission
@@ -20,9 +19,9 @@ Changes = dict[Table, dict[str, dict[str, Any]]]  # table -> primary key -> new 
 
 def read_timings(db: Connection, course: Course, assignment: str) -> dict[str, Timing]:
     """For everyone who submitted."""
-    timings = {id: timing_of(course, assignment, id) for id in students_of(course, assignment)}
+    timings = {id: timing_of(course, assignment, id) for id in course.students(assignment)}
     stored = db.execute(select(t.assignment).where(t.assignment.c.name == assignment)).first()
-    if not (is_plain(course) and stored and stored.duedate):
+    if not (has_nbgraders_policy(course) and stored and stored.duedate):
         return timings
     notebooks = _notebook_scores(db, stored.id)
     for row in db.execute(select(submission).where(submission.c.assignment_id == stored.id)):
@@ -47,8 +46,9 @@ def _nbgrader_penalty(course: Course, student: str, score: float, late: timedelt
         return 0.0  # nbgrader's default, known without the seconds that importing it takes
     from nbgrader.preprocessors import AssignLatePenalties
 
-    plugin = AssignLatePenalties(config=config).plugin_class(config=config)
-    penalty = plugin.late_submission_penalty(student, score, late.total_seconds())
+    penalties = AssignLatePenalties(config=config)
+    penalties.init_plugin()
+    penalty = penalties.plugin_inst.late_submission_penalty(student, score, late.total_seconds())
     return max(0.0, min(penalty or 0.0, score))
 
 
@@ -59,7 +59,7 @@ def outdated_rows(
     if stored is None:
         return {}
     changes: Changes = defaultdict(dict)
-    plain = is_plain(course)
+    plain = has_nbgraders_policy(course)
     due = stored.duedate if plain else _naive(course.settings.deadline(assignment))
     if stored.duedate != due:
         changes[t.assignment][stored.id] = {"duedate": due}

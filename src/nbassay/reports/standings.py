@@ -5,16 +5,16 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import NamedTuple
 
-from nbassay.course.assignment import Assignment
 from nbassay.course.fingerprints import current_fingerprints
 from nbassay.course.folder import Course
 from nbassay.course.policy import Timing, is_excused, unknown_students
 from nbassay.course.results import PartResult, Result
-from nbassay.course.submissions import marking_digest
 from nbassay.gradebook.book import Gradebook, Recorded, Student
 from nbassay.gradebook.outline import PartOutline, read_outline
+from nbassay.gradebook.rubrics import adopt_rubric_file
 from nbassay.gradebook.scores import parts_of
 from nbassay.gradebook.slots import Key, Slot, read_comments, read_slots
+from nbassay.grading.papers import paper_of
 
 
 class State(StrEnum):
@@ -86,6 +86,7 @@ class Standings:
 
 def standings(course: Course, assignment: str) -> Standings:
     with Gradebook.open(course) as book:
+        adopt_rubric_file(book, assignment)  # an edited rubric changes totals
         timings = book.apply_policy(assignment)
         roster, recorded = book.students(), book.recorded(assignment)
         with book.reading() as db:
@@ -136,8 +137,7 @@ class _Sheet:
 
 
 def _fingerprints(course: Course, assignment: str) -> dict[str, str]:
-    marking = marking_digest(course, Assignment.load(course, assignment))
-    return current_fingerprints(course, assignment, marking)
+    return current_fingerprints(course, assignment, paper_of(course, assignment).marking)
 
 
 def _why_stale(recorded: Recorded, current: str | None) -> str:

@@ -29,13 +29,21 @@ class Status:
 
 
 def status_of(course: Course, name: str) -> Status:
-    if not (course.release(name).is_file() and course.solution(name).is_file()):
+    if command := _release_command(course, name):
         unreleased = Standings(name, parts=[], students={}, problems=[])
-        return Status(unreleased, f"It is not released. Run `nbassay release {name}`.")
+        return Status(unreleased, f"It is not released. Run `{command} {name}`.")
     found = standings(course, name)
-    return Status(
-        found, why_stale(course, name) or _collecting(course, name) or _next_step(course, found)
-    )
+    stale = None if course.is_plain(name) else why_stale(course, name)
+    return Status(found, stale or _collecting(course, name) or _next_step(course, found))
+
+
+def _release_command(course: Course, name: str) -> str | None:
+    """None if the assignment has been released."""
+    if course.is_plain(name):
+        released = any(course.folder("release", name).glob("*.ipynb"))
+        return None if released else "nbgrader generate_assignment"
+    released = course.release(name).is_file() and course.solution(name).is_file()
+    return None if released else "nbassay release"
 
 
 def _collecting(course: Course, name: str) -> str | None:
@@ -57,8 +65,8 @@ def _next_step(course: Course, found: Standings) -> str:
     if any(counts[state] for state in WAITING_FOR_A_PERSON):
         return f"Run `nbassay mark {name}`."
     if not counts[State.COMPLETE]:
-        notebook = course.release(name).relative_to(course.root)
-        return f"Hand out {notebook}, then run `nbassay collect {name} DOWNLOAD`."
+        handout = course.folder("release", name) if course.is_plain(name) else course.release(name)
+        return f"Hand out {course.shown(handout)}, then run `nbassay collect {name} DOWNLOAD`."
     if found.problems:
         return f"Correct the student ids in {CONFIG_FILE}."
     return f"Run `nbassay feedback {name}` and `nbassay export {name} --to csv`."
