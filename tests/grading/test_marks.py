@@ -41,6 +41,20 @@ def rmse(observed, predicted):
         raise type("HIDDEN", (Exception,), {})(f"HIDDEN {observed}")
     return 1.0
 """
+WITH_A_FIXTURE = """
+@pytest.fixture
+def on_equal_arrays(student):
+    return student.rmse(np.ones(2), np.ones(2))
+
+@pytest.mark.part("error")
+def test_with_a_fixture(on_equal_arrays):
+    assert on_equal_arrays == 0
+
+@pytest.mark.part("error")
+def test_unequal_lengths(student):
+    with pytest.raises(ValueError):
+        student.rmse(np.ones(2), np.ones(3))
+"""
 ANSWERS = {
     "master": {},
     "agreeable": {"error_answer": AGREEABLE.format(""), "fit_answer": "pass"},
@@ -165,6 +179,15 @@ def test_a_test_that_cannot_decide_tells_a_person(course):
     found = {name: scores(course, name)["fit"] for name in wrong}
     assert found == {"zero": None, "negative": None, "text": 1, "other": 1}
     assert "SECRET" not in result(course, "other").to_json()
+
+
+def test_a_fixture_may_call_the_student_and_a_test_may_expect_an_error(course):
+    with (course.tests("example") / "test_example.py").open("a") as tests:
+        tests.write(WITH_A_FIXTURE)
+    graded_class(
+        course, {"a": {}, "b": {}, "lenient": {"error_answer": RMSE.format("1.0")}}, "--jobs=1"
+    )
+    assert [scores(course, student)["error"] for student in ("a", "b", "lenient")] == [3, 3, 0]
 
 
 def test_a_test_that_the_master_fails_stops_grading(course):

@@ -21,7 +21,6 @@ from lms_downloads import (
     work,
 )
 
-from nbassay.course.submissions import students_of
 from nbassay.errors import Refusal
 from nbassay.intake.lms.collect import collect
 from nbassay.intake.lms.ledger import NOBODY
@@ -42,7 +41,7 @@ def notebook_of(course, student, assignment="hw"):
 def test_namesakes_wait_for_a_ta_who_decides_once(two, desk):
     download = desk.zip({brightspace(BETA): work("b"), brightspace(TWIN): work("t")})
     result = collect(two, "hw", download, desk.csv(brightspace_roster((BETA, TWIN))))
-    assert students_of(two, "hw") == []
+    assert two.students("hw") == []
     (first, why), (second, _) = result.unplaced
     assert "simbeta" in why and "simtwin" in why
 
@@ -150,9 +149,9 @@ def test_a_wrong_decision_can_be_undone(tiny, desk):
     roster, decision = desk.csv(brightspace_roster()), {"hw.ipynb": "simalpha"}
     collect(tiny, "hw", desk.folder({"hw.ipynb": "x"}), roster, decision)
     collect(tiny, "hw", decisions={"hw.ipynb": "new:visitor"})
-    assert students_of(tiny, "hw") == ["visitor"]
+    assert tiny.students("hw") == ["visitor"]
     assert collect(tiny, "hw", decisions={"hw.ipynb": NOBODY}).unplaced == []
-    assert students_of(tiny, "hw") == []
+    assert tiny.students("hw") == []
 
 
 @pytest.mark.parametrize(
@@ -194,7 +193,7 @@ def test_ids_are_safe_and_distinct(tiny, desk):
     download = desk.zip({canvas(who): work() for who in people})
     result = collect(tiny, "hw", download, desk.csv(canvas_roster(people)))
     assert result.classlist.enrolled == ["etc", "student", "sim", "SIM-2", "student-2", "rf"]
-    assert len(students_of(tiny, "hw")) == 6
+    assert len(tiny.students("hw")) == 6
 
 
 def test_without_a_roster_names_come_from_the_folder(tiny, desk):
@@ -223,3 +222,14 @@ def test_another_assignments_worksheet_places_nothing_until_the_right_one_comes(
     wrong = desk.csv(moodle_roster(item=4))
     assert collect(tiny, "hw", desk.zip({moodle(ALPHA): work()}), wrong).changed == []
     assert collect(tiny, "hw", None, desk.csv(moodle_roster())).changed == ["simalpha"]
+
+
+@pytest.mark.parametrize("inner", [brightspace, canvas, moodle])
+@pytest.mark.parametrize("system", SYSTEMS)
+def test_a_file_named_like_another_students_download_stays_with_its_sender(
+    tiny, desk, system, inner
+):
+    name, roster = SYSTEMS[system]
+    file = inner(BETA).replace("/", " - " if inner is brightspace else "_")
+    result = collect(tiny, "hw", desk.zip({name(ALPHA, file): work()}), desk.csv(roster()))
+    assert result.changed == ["simalpha"]

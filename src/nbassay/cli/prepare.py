@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from nbassay.cli.app import AssignmentName, app, open_course, print_table, progress_bar
+from nbassay.errors import Refusal
 
 if TYPE_CHECKING:
     from nbassay.course.folder import Course
@@ -21,7 +22,10 @@ def open_assignments(assignment: str | None) -> tuple["Course", list[str]]:
     from nbassay.course.folder import Course
 
     course = Course.find()
-    return course, [course.named(assignment)] if assignment else course.assignments
+    ours = [name for name in course.assignments if not course.is_plain(name)]
+    if not assignment and not ours:
+        raise Refusal("No assignment has tests in grader_tests/. Start one with `nbassay new`.")
+    return course, [course.named(assignment)] if assignment else ours
 
 
 @app.command()

@@ -12,11 +12,6 @@ SIMULATED_FILE = "SIMULATED.txt"  # marks a submission that `nbassay simulate` m
 RUBRIC_FILE = "rubric.toml"
 
 
-def students_of(course: Course, assignment: str) -> list[str]:
-    folders = (course.root / "submitted").glob(f"[!.]*/{assignment}")
-    return sorted(folder.parent.name for folder in folders if folder.is_dir())
-
-
 def marking_digest(course: Course, assignment: Assignment) -> str:
     """Of everything on the course's side that decides a mark."""
     cells = [(c.id, c.source, c.solution * (c.type == "code")) for c in assignment.cells]

@@ -15,7 +15,6 @@ from typing import Any, NoReturn
 import numpy as np
 
 from nbassay.execution import wire
-from nbassay.execution.figures import describe
 from nbassay.execution.shell import Shell
 from nbassay.execution.values import TooLarge, WouldConsume, decode, encode
 
@@ -128,6 +127,8 @@ class Server:
 
     def answer(self, kind: str, subject: Any, *details: Any) -> Any:
         if kind == "figures":
+            from nbassay.execution.figures import describe  # it imports matplotlib
+
             return [describe(f) for position in subject for f in self.figures.get(position, [])]
         if kind == "evaluate":
             return eval(subject.strip(), dict(self.names))

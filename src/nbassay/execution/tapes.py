@@ -17,11 +17,11 @@ from nbassay.files import digest, write_atomically
 Reply = dict[str, Any]
 
 
-class Unrecorded(BaseException):
-    """The tape lacks this request. Like the others that end a test early, tests cannot catch it."""
+class Unrecorded(Exception):
+    """The tape lacks this request."""
 
 
-class Restart(BaseException):
+class Restart(Exception):
     """The run died. The tape has noted where, and a new run will step over that request."""
 
 
@@ -85,6 +85,10 @@ class Session:
             self.tape.slow.add(subject)
         return reply
 
+    def recalled(self, question: list[Any]) -> Reply | None:
+        """What a throwaway process has already answered."""
+        return self.tape.replies.get(digest(self.state, question, True))
+
     def reply(self, key: str, request: list[Any], share: float = 1) -> Reply:
         if key in self.tape.deaths:
             return {"died": self.tape.deaths[key]}
@@ -103,7 +107,7 @@ class Session:
         except Died as death:
             raise self.blame(self.state, death) from None
 
-    def blame(self, key: str, death: Died) -> BaseException:
+    def blame(self, key: str, death: Died) -> Exception:
         if key in self.tape.deaths:
             return NeedsAttention("The notebook keeps ending between its cells. Read its code.")
         self.tape.deaths[key], self.tape.replies = str(death), {}

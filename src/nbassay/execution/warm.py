@@ -51,6 +51,8 @@ class Supervisor:
         for module in plan["preload"]:
             with contextlib.suppress(Exception):
                 importlib.import_module(module)
+        if "matplotlib" in sys.modules:
+            importlib.import_module("nbassay.execution.figures")
         self.sandbox = None
         if plan["sandboxed"]:
             self.sandbox = Sandbox([folder, *map(Path, plan["secrets"])], self.limits)

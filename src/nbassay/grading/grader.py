@@ -103,6 +103,8 @@ class Grader:
         second: list[Verdict] | None,
     ) -> None:
         part, own = station.part, first.verdicts[station.part.id]
+        if part.id in script.work.unseen and not all_passed(second or own):
+            return  # it was not asked of this student
         if part.id not in script.work.attempts and not all_passed(own):
             return  # an untouched part earns nothing, unless it was answered whole elsewhere
         # On a tie the second run is the one to explain, since it shows this part's mistake alone.
@@ -161,7 +163,8 @@ def _machine_trouble(verdicts: list[Verdict], station: Station, first: FirstRun)
     if not (unanswered or (failed and any(above[position] for position in station.own))):
         return []
     return [
-        f"A cell raised {e['ename']} ({e['evalue']:.100}), which may be the grader's doing."
+        f"A cell raised {e['ename']} ({e['evalue']:.100}), which may be the grader's doing. "
+        "If a library is missing, install it and grade again with --student."
         for found in above.values()
         for e in found
         if e["ename"] in MACHINE_ERRORS
@@ -176,7 +179,7 @@ def _outline(part: Part, script: Script, first: FirstRun) -> PartResult:
     result = PartResult(part.id, None, part.points, automatic=part.automatic, cells=cells)
     result.answer_digest, result.notebook = digest(answer)[:16], script.assignment.name
     result.values = {name: _shown(reply) for name, reply in first.shown.get(part.id, {}).items()}
-    if part.id in work.unseen and part.id not in work.attempts:
+    if part.id in work.unseen and (part.automatic or part.id not in work.attempts):
         result.message = FOR_A_PERSON
         result.note = "The student's copy is an earlier release, which lacked this question."
     elif part.id not in work.attempts:

@@ -15,16 +15,15 @@ import pytest
 
 from nbassay.course.assignment import Assignment
 from nbassay.course.settings import did_you_mean
-from nbassay.errors import NeedsAttention, Refusal
-from nbassay.execution.tapes import Restart, Unrecorded
+from nbassay.errors import Refusal
+from nbassay.execution.tapes import Reply
 from nbassay.grading.comparing import form
-from nbassay.grading.stops import Ask, Later, View
+from nbassay.grading.stops import Ask, Question, View
 from nbassay.grading.verdicts import NoAnswer, Undecided, Verdict, Wrong
 
 PLUGIN_NAME = "nbassay"
 UNUSED_PLUGINS = "cacheprovider terminal logging warnings faulthandler unraisableexception "
 UNUSED_PLUGINS += "threadexception junitxml stepwise doctest"
-NOT_A_VERDICT = (Later, Restart, Unrecorded, Refusal, NeedsAttention, KeyboardInterrupt)
 
 
 @dataclass(frozen=True)
@@ -142,15 +141,28 @@ class HiddenTests(Fixtures):
     def views(self, item: pytest.Item) -> tuple[View, View]:
         return self.current
 
+    def guarded(self, ask: Ask) -> Ask:
+        """Whatever keeps the grader from asking is no verdict, even if the test catches it."""
+
+        def asking(question: Question) -> Reply:
+            if not self.interruption:
+                try:
+                    return ask(question)
+                except Exception as interruption:
+                    self.interruption = interruption
+            pytest.skip("interrupted")
+
+        return asking
+
     def run(self, test: HiddenTest, student: Ask, reference: Ask) -> Verdict:
-        self.current = View(student, False), View(reference, True)
+        self.current = View(self.guarded(student), False), View(self.guarded(reference), True)
         self.errors: list[BaseException] = []
+        self.interruption: Exception | None = None
         self.ran = False
         with _silence():
             test.item.ihook.pytest_runtest_protocol(item=test.item, nextitem=None)
-        for error in self.errors:
-            if isinstance(error, NOT_A_VERDICT):
-                raise error
+        if self.interruption:
+            raise self.interruption
         if self.errors or not self.ran:
             return _judge(test, (self.errors or [Undecided("It did not run.")])[0], *self.current)
         return Verdict(test.item.nodeid, test.weight, "passed")
@@ -175,10 +187,8 @@ def _judge(test: HiddenTest, error: BaseException, student: View, reference: Vie
     if isinstance(error, Wrong):
         evidence = answers if error.evidence is None else error.evidence
         return verdict("failed", f"{error} {test.hint}", evidence)
-    if isinstance(error, AssertionError | pytest.fail.Exception) and answers is not None:
+    if isinstance(error, AssertionError | pytest.fail.Exception) and student._asked:
         return verdict("failed", test.hint or "A hidden test got another result.", answers)
-    if isinstance(error, pytest.fail.Exception | AssertionError):
-        return verdict("failed", test.hint or "A hidden test failed.")
     if isinstance(error, Exception) and (odd := _odd_answer(student, reference)):
         return verdict("failed", f"{odd} has the wrong type or shape.", answers)
     return verdict("undecided", f"The test {test.item.name} could not decide: {error!r:.300}")

@@ -7,7 +7,7 @@ import shutil
 
 from nbassay.course.assignment import IDENTITY, Assignment, Role
 from nbassay.course.folder import Course
-from nbassay.course.submissions import SIMULATED_FILE, students_of
+from nbassay.course.submissions import SIMULATED_FILE
 from nbassay.errors import Refusal
 from nbassay.files import write_atomically
 from nbassay.grading.catalogue import Entry, read_catalogue
@@ -34,7 +34,7 @@ def simulate(course: Course, name: str, students: int, seed: int = 0) -> list[st
                 "Simulate in another course: `nbassay init DIR`."
             )
         ids = [f"sim{number:03d}" for number in range(1, students + 1)]
-        for old in set(students_of(course, name)) - set(ids):
+        for old in set(course.students(name)) - set(ids):
             shutil.rmtree(course.submitted(old, name))
         for number, student in enumerate(ids, 1):
             edited, label = _student(

@@ -30,7 +30,7 @@ DEATHS = {
 }
 
 
-class Later(BaseException):
+class Later(Exception):
     """This test must wait until everything that the student will see is final."""
 
 
@@ -52,9 +52,12 @@ class Stop:
         if reply.get("later"):
             if not self.secrets_allowed:
                 raise Later
-            self.caller = self.caller or self.session.snapshot()
-            reply = self.caller.ask(question, throwaway=True)
+            reply = self.session.recalled(question) or self.ask_a_throwaway(question)
         return self.ask_then(question) if self.expects_more and _is_missing(reply) else reply
+
+    def ask_a_throwaway(self, question: Question) -> Reply:
+        self.caller = self.caller or self.session.snapshot()
+        return self.caller.ask(question, throwaway=True)
 
     def ask_then(self, question: Question) -> Reply:
         if not self.then:
@@ -78,6 +81,7 @@ class View:
 
     def __init__(self, ask: Ask, is_reference: bool) -> None:
         self._ask, self._is_reference = ask, is_reference
+        self._asked = False
         self._answers: list[tuple[Question, Any]] = []
 
     def __getattr__(self, name: str) -> Any:
@@ -100,7 +104,7 @@ class View:
         return self._answer(["call", name, encode([args, kwargs])])
 
     def _answer(self, question: Question) -> Any:
-        reply = self._ask(question)
+        reply, self._asked = self._ask(question), True
         if question[0] == "get" and reply.get("value") == ["function"]:
             return functools.partial(self._call, question[1])
         if "value" in reply and not _is_missing(reply):

@@ -37,7 +37,9 @@ def _passages(cell: Cell, marked: Marked, checked: list[str]) -> Iterator[str]:
         tree = parse(solution)
         for statement in tree.body if tree else ():
             if isinstance(statement, ast.Return) or set(bound_names(statement)) & set(checked):
-                yield ast.get_source_segment(solution, statement) or ""
+                line = ast.get_source_segment(solution, statement) or ""
+                # An exercise that mends supplied code shares its lesser lines with it.
+                yield from [line] * (3 * len(line) > len(solution))
 
 
 def _squeezed(text: str) -> str:

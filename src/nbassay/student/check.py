@@ -141,8 +141,13 @@ def _report(name: str, passed: bool, text: str) -> None:
 
 
 def _numbers(value: Any) -> np.ndarray | None:
+    def plain(item: Any) -> Any:
+        if isinstance(item, (list, tuple)):
+            return [plain(entry) for entry in item]
+        return item.detach().numpy() if hasattr(item, "detach") else item
+
     try:
-        found = np.asarray(value.detach() if hasattr(value, "detach") else value)
+        found = np.asarray(plain(value))
         found = np.asarray(found.tolist()) if found.dtype == object else found
     except Exception:
         return None

@@ -1,0 +1,39 @@
+PYTHON ?= python3
+BIN := .venv/bin
+PIP := $(BIN)/pip install --quiet --constraint constraints.txt
+SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
+
+.PHONY: demo test lint bench system-packages
+
+demo: .venv/installed
+	rm -rf build/demo
+	$(BIN)/nbassay demo build/demo
+
+test: lint system-packages
+	$(BIN)/pytest -n auto --dist loadfile
+
+lint: .venv/installed
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+
+bench: .venv/installed system-packages
+	$(PIP) --editable '.[bench]'
+	$(BIN)/python benchmarks/grading.py
+	$(BIN)/python benchmarks/commands.py
+	$(BIN)/python benchmarks/marking.py
+
+.venv/installed: pyproject.toml constraints.txt
+	test -d .venv || $(PYTHON) -m venv .venv
+	$(PIP) torch==2.13.0
+	$(PIP) --editable '.[dev]'
+	touch $@
+
+# The tests drive a real browser and a real database server.
+MISSING := $(if $(shell command -v chromium),,chromium) \
+	$(if $(wildcard /usr/lib/postgresql/*/bin/initdb)$(shell command -v initdb),,postgresql)
+system-packages:
+ifneq ($(strip $(MISSING)),)
+	$(SUDO) apt-get update -qq
+	$(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq $(MISSING)
+endif
