@@ -51,6 +51,10 @@ class Attempts:
         return tuple(sorted({at, *near, *section}))
 
     @cached_property
+    def _levels(self) -> list[list[int]]:
+        return [_heading_levels(cell) for cell in self.assignment.cells]
+
+    @cached_property
     def _unclaimed(self) -> set[int]:
         """Added prose that lies beside no written part."""
         written = [part for part in self.assignment.parts if not part.automatic]
@@ -85,7 +89,7 @@ class Attempts:
         """From the heading above the cell to the next one that is not beneath it."""
         cells = self.assignment.cells
         index = cells.index(cell)
-        levels = [_heading_levels(each) for each in cells]
+        levels = self._levels
         first = max((i for i in range(index) if levels[i]), default=0)
         level = levels[first][-1] if levels[first] else 6
         ends = (i for i in range(index + 1, len(cells)) if min(levels[i], default=7) <= level)
