@@ -25,7 +25,7 @@ from playwright.sync_api import sync_playwright
 from nbassay.course.assignment import Assignment, read_notebook, text_of
 from nbassay.course.folder import Course
 from nbassay.course.results import RESULT_FILE, Result
-from nbassay.course.submissions import fingerprint, marking_digest, students_of
+from nbassay.course.submissions import fingerprint, marking_digest
 from nbassay.files import write_atomically
 from nbassay.gradebook.book import Gradebook
 
@@ -42,7 +42,8 @@ TIME_TO_NEXT = """keys => new Promise(done => {
         observer.disconnect();
         requestAnimationFrame(() => setTimeout(() => done(performance.now() - start)));
     }).observe(answer, {attributeFilter: ["data-id"]});
-    for (const key of keys) answer.dispatchEvent(new KeyboardEvent("keydown", {key, bubbles: true}));
+    for (const key of keys)
+        answer.dispatchEvent(new KeyboardEvent("keydown", {key, bubbles: true}));
 })"""
 
 
@@ -63,7 +64,7 @@ def make_class(folder: Path, size: int) -> None:
 
 
 def copy_class(course: Course, size: int) -> None:
-    originals = students_of(course, NAME)
+    originals = course.students(NAME)
     marking = marking_digest(course, Assignment.load(course, NAME))
     with Gradebook.open(course) as book:
         for number in range(len(originals), size):
@@ -126,7 +127,7 @@ def time_page(page, link: str) -> None:
 
 
 def time_commands(folder: Path) -> None:
-    size = len(students_of(Course.find(folder), NAME))
+    size = len(Course.find(folder).students(NAME))
     shutil.rmtree(folder / "feedback", ignore_errors=True)
     for label, command in (("feedback",) * 2, ("feedback again", "feedback"), ("report",) * 2):
         wall, cpu = nbassay(folder, command, NAME)

@@ -115,6 +115,9 @@ def test_a_simulated_class_is_marked_by_keyboard_into_export_and_feedback(course
         expect(page.locator(f'#answer[data-id="{shown}"]')).to_be_hidden()
     expect(page.locator("#finished")).to_be_visible()
     assert len(given) >= 4 and turn >= 2
+    press(page, "u")  # from the overview, back to the last answer
+    expect(page.locator("#answer")).to_have_attribute("data-id", shown)
+    press(page, keys[-1])
 
     nbassay(course, "export", EXAMPLE, "--to", "csv", "--output", "grades.csv")
     nbassay(course, "feedback", EXAMPLE)
@@ -148,6 +151,14 @@ def test_groups_comments_undo_rubric_and_overrides(tmp_path, serve, visit):
     page.get_by_role("button", name="Save and re-score").click()
     expect(page.locator("#saved")).to_contain_text("1 answer re-scored")
     assert sorted(map(scores(course).get, ("ann", "bob"))) == [2, 4]
+
+    go_to(page, course, "dee")
+    page.click("#comment")
+    page.keyboard.type("Say more.")
+    page.get_by_role("button", name="Gives its unit").click(delay=100)
+    settle(page)
+    row, _ = look(open_desk(course), "dee")
+    assert (row["manual"], row["comment"]) == (2, "Say more.")
 
     go_to(page, course, "cy", "fit")
     page.keyboard.type("s1,5\n")

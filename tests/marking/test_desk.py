@@ -166,7 +166,9 @@ def test_marks_from_formgrader_show_and_are_not_overwritten_unseen(tiny):
         assert grade.score == 3 and not grade.needs_manual_grade
         grade.manual_score = 2.5
         theirs.find_comment("essay", NAME, NAME, "ann").manual_comment = "Vague."
+        theirs.find_comment("fit_answer", NAME, NAME, "ann").manual_comment = "Neat."
         theirs.db.commit()
+    assert desk.answer(desk.key("ann"), desk.key((NAME, "fit")))["remarks"] == ["Neat."]
     with pytest.raises(Conflict, match=r"formgrader gave it 2\.5"):
         save(desk, [stale], "unit")
     row = rows_of(desk)["ann"]

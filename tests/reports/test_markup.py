@@ -1,3 +1,4 @@
+import re
 from html.parser import HTMLParser
 
 import pytest
@@ -181,7 +182,9 @@ def test_outputs():
 
 def test_code_is_highlighted_and_escaped():
     page = markup.python("if a < 1: print('</pre>')")
-    assert '<span class="k">if</span> a &lt; ' in page and page.count("</pre>") == 1
+    assert '<span class="keyword">if</span> a &lt; ' in page and page.count("</pre>") == 1
+    page = markup.python("x1 = 'if # \\'' + '''a\\nb'''  # it's 2\ny = 'open")
+    assert re.findall(r'class="(\w+)"', page) == ["string", "string", "comment", "string"]
 
 
 def test_words_are_counted_as_a_reader_would():

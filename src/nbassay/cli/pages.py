@@ -36,7 +36,8 @@ def feedback(assignment: AssignmentName) -> None:
     rows = [(counts[state], says.format(name)) for state, says in WHAT_PAGES_SAY.items()]
     print_table(f"Feedback on {name}", ["Pages", "Say"], [row for row in rows if row[0]])
     unchanged = len(written.states) - written.changed
-    print(f"{written.changed} written, {unchanged} unchanged: feedback/STUDENT/{name}/{name}.html")
+    page = course.shown(course.feedback("STUDENT", name) / f"{name}.html")
+    print(f"{written.changed} written, {unchanged} unchanged: {page}")
 
 
 @app.command()

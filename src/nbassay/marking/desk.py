@@ -16,13 +16,15 @@ from nbassay.gradebook.book import Gradebook
 from nbassay.gradebook.marks import Choice, Conflict, Marked
 from nbassay.gradebook.outline import PartOutline, read_outline
 from nbassay.gradebook.rubrics import Items, PartKey
-from nbassay.gradebook.slots import Slot
+from nbassay.gradebook.slots import Slot, read_comments
 from nbassay.marking import presence, questions
 from nbassay.marking.answers import Answer, Answers, in_order_of_likeness
 from nbassay.marking.questions import Json
 from nbassay.reports import markup, pages
 from nbassay.reports.pages import Handout
 from nbassay.reports.standings import standings
+
+FEW = 10  # students; more are read quicker with the whole class than one by one
 
 
 class Desk:
@@ -200,9 +202,20 @@ class Desk:
             "formulas": markup.typed_formulas(answer.text) if result.automatic else "",
             "words": None if result.automatic else markup.count_words(answer.text),
             "values": result.values,
+            "remarks": self._remarks(student, self.outline[part]),
             "note": result.note,
             "message": "" if result.score is None else markup.markdown(result.message),
         }
+
+    def _remarks(self, student: str, part: PartOutline) -> list[str]:
+        """Formgrader takes comments on the code above a test cell, rather than on the part."""
+        if not part.answers:
+            return []
+        with self.book.reading() as db:
+            comments = read_comments(db, self.assignment, student)
+        return list(
+            filter(None, (comments.get((student, part.notebook, id)) for id in part.answers))
+        )
 
     def save(self, marker: str, seen: dict[str, str], choice: Choice, rubric: str) -> Json:
         """Marks a group's answers, all or none. `seen` and `rubric` say what the page showed."""
@@ -267,8 +280,8 @@ class Desk:
         found = []
         for part, students in wanted.items():
             if part in self.outline and None not in students:
-                only = next(iter(students)) if len(students) == 1 else None
-                found += [m for m in self._read(db, only, part) if m.slot.student in students]
+                for only in students if len(students) <= FEW else [None]:
+                    found += [m for m in self._read(db, only, part) if m.slot.student in students]
         if strict and len(found) != sum(map(len, wanted.values())):
             raise Conflict("That answer is no longer in the gradebook.")
         return found

@@ -13,7 +13,7 @@ from nbassay.course.submissions import TIMESTAMP_FILE
 from nbassay.files import digest, visible_files, write_atomically
 from nbassay.gradebook.book import Gradebook
 from nbassay.gradebook.marks import Choice, read_marks
-from nbassay.gradebook.rubrics import Items, PartKey, adopt_rubric_file, read_items
+from nbassay.gradebook.rubrics import Items, PartKey, read_items
 from nbassay.reports import pages
 from nbassay.reports.cells import CellRenderer, NotebookCell
 from nbassay.reports.pages import TEMPLATES, Handout, version_of
@@ -37,9 +37,8 @@ def write_feedback(
     standings: Standings | None = None,
 ) -> Written:
     """Brings every page up to date. The caller holds the assignment's lock, if it needs one."""
+    standings = standings or read_standings(course, assignment)
     with Gradebook.open(course) as book:
-        adopt_rubric_file(book, assignment)
-        standings = standings or read_standings(course, assignment)
         writer = _Writer(course, assignment, book)
     index = course.cache(assignment) / "feedback.json"
     stamps, written = _read_stamps(index), Written()

@@ -1,6 +1,7 @@
 """Markdown, HTML and code from anyone, as HTML that runs nothing and fetches nothing."""
 
 import html
+import keyword
 import re
 from collections.abc import Mapping
 from functools import lru_cache
@@ -11,8 +12,6 @@ import nh3
 from markdown_it import MarkdownIt
 from markdown_it.renderer import RendererHTML
 from markupsafe import Markup
-from pygments.lexers.python import PythonLexer
-from pygments.token import Comment, Keyword, Name, Number, String
 
 from nbassay.reports import maths
 
@@ -30,7 +29,16 @@ TEXT_TAGS = frozenset(
 TYPED_TAGS = "|".join(TEXT_TAGS | {"details", "figcaption", "figure", "font", "summary"})
 NOT_A_TAG = re.compile(rf"<(?!!--|/?(?:{TYPED_TAGS})(?:\s*/?>|\s+[\w-]+\s*=))", re.IGNORECASE)
 CELL_ATTRIBUTES = {"colspan", "rowspan", "style"}
-CODE_CLASSES = {Comment: "c", Keyword: "k", String: "s", Number: "n", Name.Function: "f"}
+# Each group is a CSS class. Pygments would take more time than all the rest of a feedback page.
+PYTHON_TOKEN = re.compile(
+    rf"""
+      (?P<comment>\#[^\n]*)
+    | (?P<string>(?P<quotes>"{{3}}|'{{3}})(?:\\.?|[^\\])*?(?:(?P=quotes)|\Z)
+        | (?P<quote>["'])(?:\\.?|[^\\\n])*?(?:(?P=quote)|$))
+    | \b(?: (?P<keyword>{"|".join(keyword.kwlist)})\b | (?P<numeral>\d[\w.]*) )
+    """,
+    re.DOTALL | re.MULTILINE | re.VERBOSE,
+)
 
 # Maths and pictures are set aside while the rest is parsed, as Jupyter does: an underscore in a
 # formula is no emphasis, and a parser takes seconds to walk through a photograph.
@@ -81,15 +89,12 @@ def plain(text: str) -> Markup:
     return Markup("<pre>{}</pre>").format(text)
 
 
-@lru_cache(maxsize=512)
 def python(source: str) -> Markup:
-    if len(source) > LONGEST_FORMATTED or max(map(len, source.split("\n"))) > 1000:
+    if len(source) > LONGEST_FORMATTED:
         return plain(source)
-    pieces = []
-    for _, kind, text in LEXER.get_tokens_unprocessed(source):
-        name, text = _code_class(kind), html.escape(text, quote=False)
-        pieces.append(f'<span class="{name}">{text}</span>' if name else text)
-    return Markup(f"<pre>{''.join(pieces)}</pre>")
+    text = html.escape(source, quote=False)
+    coloured = PYTHON_TOKEN.sub(lambda m: f'<span class="{m.lastgroup}">{m[0]}</span>', text)
+    return Markup(f"<pre>{coloured}</pre>")
 
 
 def typed_formulas(code: str) -> Markup:
@@ -195,18 +200,12 @@ class _Renderer(RendererHTML):
         return _fill(page, env["formulas"], lambda _, *formula: maths.typeset(*formula))
 
 
-@lru_cache(maxsize=256)
-def _code_class(kind: Any) -> str:
-    return next((name for parent, name in CODE_CLASSES.items() if kind in parent), "")
-
-
 def _screen_attribute(tag: str, attribute: str, value: str) -> str | None:
     if attribute == "href" and not re.match("(?i)https?://|mailto:", value):
         return None
     return re.sub("[<>]", "", value)  # so that IMG finds whole tags, and nothing else
 
 
-LEXER = PythonLexer()
 PARSER = MarkdownIt("commonmark", renderer_cls=_Renderer).enable(["table", "strikethrough"])
 CLEANER = nh3.Cleaner(
     tags=set(TEXT_TAGS | maths.TAGS),

@@ -30,7 +30,7 @@ class Handout:
     @classmethod
     def load(cls, course: Course, name: str) -> "Handout":
         try:
-            return cls(name, Assignment.load(course, name))
+            return cls(name, None if course.is_plain(name) else Assignment.load(course, name))
         except Refusal:
             return cls(name, None)
 

@@ -15,7 +15,7 @@ from nbassay.errors import Refusal
 from nbassay.files import write_atomically
 from nbassay.gradebook.book import Gradebook, Student
 from nbassay.gradebook.marks import Marked, read_marks
-from nbassay.gradebook.rubrics import Items, PartKey, adopt_rubric_file, read_items
+from nbassay.gradebook.rubrics import Items, PartKey, read_items
 from nbassay.reports import markup, pages, similar
 from nbassay.reports.pages import TEMPLATES, Handout
 from nbassay.reports.standings import PartStanding, Standing, State, standings
@@ -38,11 +38,9 @@ class _Lost:
 def write_report(
     course: Course, assignment: str, progress: Callable[[int, int], None] | None = None
 ) -> Path:
-    with Gradebook.open(course) as book:
-        adopt_rubric_file(book, assignment)
-        table = standings(course, assignment)
-        with book.reading() as db:
-            marks, items = read_marks(db, assignment), read_items(db, assignment)
+    table = standings(course, assignment)
+    with Gradebook.open(course) as book, book.reading() as db:
+        marks, items = read_marks(db, assignment), read_items(db, assignment)
     listed = [
         s for s in table.students.values() if s.parts and s.state is not State.NEEDS_ATTENTION
     ]

@@ -12,7 +12,7 @@ export class Refused extends Error {
 }
 
 export async function ask(path, body) {
-  const post = { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) };
+  const post = { method: "POST", keepalive: path === "open", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) };
   const response = await fetch(`api/${path}`, body ? post : {}).catch(() => {
     throw new Refused(GONE);
   });

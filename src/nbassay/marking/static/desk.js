@@ -16,15 +16,21 @@ const undoable = []; // {action, path, id}
 
 export async function openQueue(path, having, id) {
   const opened = await Queue.load(path, having);
-  if (!opened.entries.length) return void (location.hash = "");
+  if (!opened.entries.length) return location.replace("#");
   queue = opened;
-  $("#desk").hidden = false;
   await queue.catchUp();
-  await show([queue.find(id), path.startsWith("student") ? 0 : queue.nextWaiting(-1), 0].find((at) => at >= 0));
+  const firstWaiting = queue.entries.findIndex(([row]) => waits(row));
+  $("#desk").hidden = false;
+  $("#overview").hidden = true;
+  await show([queue.find(id), queue.isReview ? 0 : queue.nextWaiting(-1), firstWaiting].find((at) => at >= 0));
+}
+
+export function stepAway() {
+  if (queue) ask("open", { answers: [] }).catch(() => {});
 }
 
 export function closeQueue() {
-  if (queue) ask("open", { answers: [] }).catch(() => {});
+  stepAway();
   queue = undefined;
   $("#desk").hidden = true;
 }
@@ -148,22 +154,20 @@ export const commands = {
     if (!last) return void ($("#saved").textContent = "Nothing to undo");
     const { rows } = await ask("undo", { action: last.action });
     givenHere = undefined;
-    queue.update(rows);
-    if (queue.find(last.id) >= 0) return show(queue.find(last.id));
+    queue?.update(rows);
+    if (queue?.find(last.id) >= 0) return show(queue.find(last.id));
     history.pushState(null, "", `#${last.path}`);
     await openQueue(last.path, undefined, last.id);
   },
 
   async next() {
     await queue.catchUp();
-    const at = queue.nextWaiting();
-    if (at >= 0 && at !== queue.at) return show(at);
-    // Reviewing answers that were all marked already, Enter simply turns the page.
-    if (at < 0 && !givenHere && queue.at < queue.entries.length - 1 && !queue.waiting) return show(queue.at + 1);
+    const at = queue.isReview ? queue.at + 1 : queue.nextWaiting();
+    if (queue.entries[at] && at !== queue.at) return show(at);
     dropKeysTypedAhead();
     if (!waits(queue.row)) return void (location.hash = "");
     drawMark(queue);
-    $("#saved").textContent = "This is the last unmarked answer.";
+    $("#saved").textContent = "There is no other answer to go to.";
   },
   previous: () => move(-1),
   following: () => move(1),

@@ -16,8 +16,9 @@ const FIELDS = { c: "#comment", s: "#score" };
 
 // On a slow link a comment can be begun before its answer, and that answer's comment, have come.
 let isTypingAhead = false;
+let isScoreTyped = false;
 
-const run = (name, argument) => inTurn(() => desk.isOpen() && desk.commands[name](argument));
+const run = (name, argument) => inTurn(() => (desk.isOpen() || name === "undo") && desk.commands[name](argument));
 
 function route() {
   const [path, query] = location.hash.slice(1).split("?");
@@ -32,7 +33,7 @@ function onKey(event) {
   const key = event.key.toLowerCase();
   if ($("dialog[open]") || event.target.matches("textarea, input:not([type=checkbox])")) return;
   if (key === "?") return $("#help").showModal();
-  if (!location.hash.slice(1) || event.altKey) return;
+  if (event.altKey || (!location.hash.slice(1) && key !== "u")) return;
   // Enter belongs to a link or button that was reached with Tab.
   if (key === "enter" && event.target.matches("a, button, summary")) return;
   const digit = event.code.match(/^Digit([1-9])$/)?.[1];
@@ -68,13 +69,18 @@ function onCommentLeft(event) {
 
 function onClick(event) {
   const { command, argument } = event.target.closest("[data-command]")?.dataset ?? {};
+  const completes = command === "reuse" && document.activeElement === $("#comment");
+  if (completes) complete(argument);
+  // Leaving a field saves it before the command runs, and Enter still means "next" afterwards.
+  if (event.detail && event.target.closest("#desk :is(button, summary, a), #names")) leaveField();
   if (command === "help") $("#help").showModal();
-  else if (command) run(command, argument);
+  else if (command && !completes) run(command, argument);
   else if (event.target.closest("[data-close], #zoom")) event.target.closest("dialog").close();
   else if (event.target.matches("#reading img")) zoom(event.target);
-  // After a click, Enter must still mean "next".
-  if (event.detail && event.target.closest("#desk :is(button, summary, a), #names")) $("#reading").focus({ preventScroll: true });
 }
+
+const leaveField = () => $("#reading").focus({ preventScroll: true });
+const complete = (line) => ($("#comment").value = [...$("#comment").value.split("\n").slice(0, -1), line].join("\n"));
 
 function zoom(picture) {
   const dialog = h("dialog", { id: "zoom", onclose: () => dialog.remove() }, picture.cloneNode());
@@ -86,22 +92,29 @@ function zoom(picture) {
 function onFieldKey(event) {
   const field = event.target;
   const offer = field === $("#comment") && event.key === "Tab" && !event.shiftKey && desk.completion();
-  if (offer) field.value = [...field.value.split("\n").slice(0, -1), offer].join("\n");
+  if (offer) complete(offer);
   else if (event.isComposing || !(event.key === "Escape" || (event.key === "Enter" && !event.shiftKey))) return;
   event.preventDefault();
   event.stopPropagation();
-  $("#reading").focus({ preventScroll: true });
+  leaveField();
 }
 
 for (const field of [$("#comment"), $("#score")]) field.addEventListener("keydown", onFieldKey);
 $("#comment").addEventListener("blur", onCommentLeft);
 $("#comment").addEventListener("input", () => run("offer"));
-$("#score").addEventListener("change", (event) => run("score", event.target.value));
+$("#score").addEventListener("input", () => (isScoreTyped = true));
+$("#score").addEventListener("blur", (event) => {
+  if (isScoreTyped) run("score", event.target.value);
+  isScoreTyped = false;
+});
+// Otherwise the field's save would redraw the button between press and release, and lose the click.
+$("#desk").addEventListener("mousedown", (event) => event.target.closest("button") && event.preventDefault());
 $("#question summary").addEventListener("click", () => ($("#question").dataset.chosen = true));
 $("#search").addEventListener("input", drawStudents);
 $("#names").checked = false; // browsers restore it after a reload
 $("#names").addEventListener("change", () => (drawStudents(), run("redraw")));
 addEventListener("beforeunload", (event) => (isBusy() || desk.hasUnsavedComment()) && event.preventDefault());
+addEventListener("pagehide", desk.stepAway);
 addEventListener("keydown", onKey);
 addEventListener("click", onClick);
 addEventListener("hashchange", route);

@@ -32,6 +32,7 @@ export class Queue {
     Object.assign(this, { path, having, parts, change, written, open: {}, at: 0 });
     this.rows = new Map(rows.map((row) => [row.id, row]));
     this.entries = grouped(rows.filter((row) => !having || row.ticked.includes(having)));
+    this.isReview = !this.waiting || path.startsWith("student"); // then "next" simply turns the page
     this.answers = new Map();
     this.banks = new Map();
     const lines = rows.flatMap((row) => linesOf(row.comment).map((line) => ({ line, row })));

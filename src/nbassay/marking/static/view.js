@@ -84,6 +84,7 @@ function evidence(answer, part) {
   return [
     answer.formulas && section("Typeset", h("div", { className: "prose", html: answer.formulas })),
     answer.message && section("The grader's message", h("div", { className: "prose", html: answer.message })),
+    answer.remarks?.length > 0 && section("Comment from formgrader", h("p", {}, answer.remarks.join(" "))),
     values.length > 0 && section("Their computed values", h("dl", { id: "values" }, values)),
     answer.context && section(part.automatic ? "Visible checks" : "Their figures", h("div", { className: "figures", html: answer.context })),
     !answer.attention && answer.notes.length > 0 && section("Repairs to the notebook", h("p", { className: "faint" }, answer.notes.join(" "))),
@@ -185,6 +186,7 @@ function drawProgress(queue) {
   const total = queue.entries.flat().length;
   $("#progress").textContent = `${total - queue.waiting} of ${total} marked`;
   $("#position").textContent = `${queue.at + 1} of ${queue.entries.length}${queue.having ? " with this item" : ""}`;
+  $("#next span").textContent = queue.isReview ? "Next" : "Next unmarked";
   const strip = $("#strip");
   while (strip.children.length > queue.entries.length) strip.lastChild.remove();
   while (strip.children.length < queue.entries.length) strip.append(button("jump", strip.children.length, { tabIndex: -1 }));
