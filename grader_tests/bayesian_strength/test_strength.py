@@ -31,6 +31,8 @@ def plausible_draws(student, reference, name):
     expect_shape(student, reference, name)
     draws = np.ravel(getattr(student, name))
     expect(draws.mean(), np.mean(getattr(reference, name)), f"`{name}`", abs=NEAR[name])
+    if len(np.unique(draws)) < 10:
+        raise Wrong(f"`{name}` should vary from draw to draw.", draws[FEW])
     return draws
 
 
@@ -54,7 +56,7 @@ def test_the_draws_have_the_posterior_mean(student, reference):
         raise Wrong("`weight_draws` is not centred on the coefficients of `ard_all`.", draws[0])
 
 
-@pytest.mark.part("weight_draws", hint="Draw the coefficients jointly, as the sampler does.")
+@pytest.mark.part("weight_draws")
 def test_the_draws_have_the_posterior_covariance(student, reference):
     draws = whitened_weights(student, reference)
     error = np.cov(draws, rowvar=False) - np.eye(draws.shape[1])
