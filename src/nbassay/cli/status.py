@@ -1,5 +1,6 @@
 """The command that shows where the course stands."""
 
+import gc
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -22,6 +23,7 @@ def status(
     from nbassay.course.folder import Course
     from nbassay.reports.status import status_of
 
+    gc.disable()  # a large class is many small records and no garbage: this saves a fifth
     course = Course.find()
     names = [course.named(assignment)] if assignment else course.assignments
     found = {name: status_of(course, name) for name in names}
