@@ -2,10 +2,11 @@
 
     python benchmarks/lms_speed.py 60 600
 
-No student code runs: the results are made up, and each notebook holds 1 MB of stored pictures.
+No student code runs: the results are made up, and each notebook and page holds a 1 MB picture.
 """
 
 import base64
+import json
 import os
 import random
 import subprocess
@@ -17,10 +18,10 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
 from lms_downloads import Desk, Simulated, brightspace, brightspace_roster, work
-from tiny_course import NAME, grade, make_course
+from tiny_course import NAME, grade, make_course, notebook
 
 PARTS = {f"part{number}": 2 for number in range(30)}
-PICTURE = base64.b64encode(random.Random(0).randbytes(750_000)).decode()
+PICTURE = base64.b64encode(b"\x89PNG\r\n\x1a\n" + random.Random(0).randbytes(750_000)).decode()
 
 
 def measure(label: str, folder: Path, *arguments: object) -> None:
@@ -35,6 +36,13 @@ def measure(label: str, folder: Path, *arguments: object) -> None:
     )
 
 
+def graded_notebook() -> str:
+    graded = notebook(PARTS)
+    picture = {"output_type": "display_data", "metadata": {}, "data": {"image/png": PICTURE}}
+    graded["cells"][1]["outputs"] = [picture]
+    return json.dumps(graded)
+
+
 def benchmark(students: int, root: Path) -> None:
     course, desk = make_course(root / "course", points=PARTS), Desk(root / "desk")
     people = [Simulated(f"sim{n}", "Simulated", f"S{n}", f"{n:07}", n) for n in range(students)]
@@ -43,8 +51,10 @@ def benchmark(students: int, root: Path) -> None:
     print(f"{students} students")
     measure("collect", course.root, *collect)
     measure("collect again", course.root, *collect)
+    graded = graded_notebook()
     for person in people:
         grade(course, person.username)
+        (course.autograded(person.username, NAME) / f"{NAME}.ipynb").write_text(graded)
     for label, system in [
         ("export to csv, first", "csv"),
         ("export to csv", "csv"),
@@ -52,6 +62,8 @@ def benchmark(students: int, root: Path) -> None:
         ("export to brightspace", "brightspace"),
     ]:
         measure(label, course.root, "export", NAME, "--to", system)
+    (feedback,) = course.root.glob("exports/*.zip")
+    print(f"  the feedback zip holds {feedback.stat().st_size / 1e6:.0f} MB")
 
 
 if __name__ == "__main__":

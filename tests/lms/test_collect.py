@@ -258,3 +258,10 @@ def test_the_course_is_no_download(tiny, folder):
     hand_in(tiny, "simalpha")
     with pytest.raises(Refusal, match="Name the download itself"):
         collect(tiny, "hw", tiny.root / folder)
+
+
+def test_nbgraders_directory_settings_are_followed(tiny, desk):
+    course = configure(tiny, 'c.CourseDirectory.submitted_directory = "inbox"')
+    collect(course, "hw", desk.zip({canvas(ALPHA): work()}), desk.csv(canvas_roster()))
+    assert [*tree(course.root / "inbox")] == ["simalpha/hw/hw.ipynb"]
+    assert not (course.root / "submitted").exists()

@@ -260,3 +260,10 @@ def test_no_name_becomes_a_formula(tiny, desk, system):
 )
 def test_as_text(cell, written):
     assert as_text(cell) == written
+
+
+@pytest.mark.parametrize("points", ['"1,000"', "Pass"])
+def test_a_maximum_that_cannot_be_read_is_not_guessed(tiny, desk, points):
+    marked_class(tiny, desk, roster=canvas_roster(points=points))
+    with pytest.raises(Refusal, match="gives the item's maximum as"):
+        export(tiny, "hw", "canvas")

@@ -175,7 +175,7 @@ def _write_feedback_zip(
         with zipfile.ZipFile(draft, "w") as archive:  # not compressed: pages are mostly pictures
             for id in filter(replies.get, replies):
                 page = course.feedback(id, name) / f"{name}.html"
-                archive.write(page, f"{replies[id]}{name}-feedback.html")
+                archive.writestr(f"{replies[id]}{name}-feedback.html", page.read_bytes())
         result.feedback = draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)

@@ -16,6 +16,8 @@ from nbassay.reports.standings import Standing, Standings, State
 FORMULA = re.compile(r"(^|[;\t\r\n])(?=[\s\"]*[=+@-])")
 HARMLESS = re.compile(r"-|-?\d+([.,]\d+)?")
 
+# 100, 12.50, 12,50 or 1,000.00; not 1,000, which has two senses.
+AMOUNT = re.compile(r"(?!\d+,\d{3}$)(\d+|\d{1,3}(?:[., ]\d{3})+(?=[.,]))(?:[.,](\d+))?")
 BRIGHTSPACE_ITEM = re.compile(r"(?P<title>.+) Points Grade(?: <.*>)?", re.IGNORECASE)
 BRIGHTSPACE_MAXIMUM = re.compile(r"MaxPoints:([\d.,]+)", re.IGNORECASE)
 CANVAS_ITEM = re.compile(r"(?P<title>.+) \(\d+\)")
@@ -182,8 +184,7 @@ class ImportFile:
 
 
 def _amount(written: str) -> float:
-    """Such as 100, 12.50, 12,50 or 1,000.00."""
-    if not (match := re.fullmatch(r"(\d+|\d{1,3}(?:[., ]\d{3})+(?=[.,]))(?:[.,](\d+))?", written)):
+    if not (match := AMOUNT.fullmatch(written)):
         raise Refusal(
             f"The roster gives the item's maximum as {written!r}. Make the item one that is graded "
             "in points, and give collect a fresh roster."

@@ -67,7 +67,7 @@ def read_entries(source: Path, limits: Limits) -> Iterator[list[Entry]]:
         try:
             archive = zipfile.ZipFile(source)
         except DAMAGE as error:
-            raise Refusal(f"{source.name} is not a whole zip file.") from error
+            raise Refusal("It is not a whole zip file.") from error
         with archive:
             entries = _checked(_members(archive), limits)
             size = sum(entry.size for entry in entries)

@@ -7,12 +7,12 @@ So a run that is killed leaves nothing that the next run does not finish.
 import shutil
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from nbassay.course.folder import Course
-from nbassay.course.submissions import SIMULATED_FILE, students_of
+from nbassay.course.submissions import SIMULATED_FILE
 from nbassay.errors import Refusal
 from nbassay.gradebook.book import Gradebook, Student
 from nbassay.intake.lms.attempts import enter, worksheet_times
@@ -49,12 +49,16 @@ def collect(
     """`decisions` gives files, by code or name, to students or to NOBODY."""
     roster = read_roster(roster_file, assignment) if roster_file else None
     home = collected(course, assignment)
-    with course.locked(assignment), course.locked("the class list"), _draft(home) as draft:
+    with (
+        course.locked(assignment),
+        course.locked("the class list"),
+        _draft(home / ".draft") as draft,
+    ):
         _check_course(course, assignment, source)
         classlist, ledger = ClassList.load(course), Ledger.load(course, assignment)
         download = unpack(source, draft, assignment, roster_file) if source else Download()
         if roster:
-            folders = sorted(path.name for path in course.root.glob("submitted/[!.]*"))
+            folders = sorted({id for name in course.assignments for id in course.students(name)})
             classlist.merge(roster, assignment, folders)
         enter(ledger, download, worksheet_times(roster, assignment))
         for file, student in (decisions or {}).items():
@@ -72,25 +76,27 @@ def collect(
 
 
 @contextmanager
-def _draft(folder: Path) -> Iterator[Path]:
-    draft = folder / ".draft"
+def _draft(draft: Path) -> Iterator[Path]:
     shutil.rmtree(draft, ignore_errors=True)  # left by a run that was killed
     draft.mkdir(parents=True)
     try:
         yield draft
     finally:
         shutil.rmtree(draft, ignore_errors=True)
+        with suppress(OSError):  # unless it holds something else
+            draft.parent.rmdir()
 
 
 def _check_course(course: Course, assignment: str, source: Path | None) -> None:
-    if simulated := list(course.root.glob(f"submitted/*/{assignment}/{SIMULATED_FILE}")):
+    folders = [course.submitted(student, assignment) for student in course.students(assignment)]
+    if simulated := [folder for folder in folders if (folder / SIMULATED_FILE).exists()]:
         raise Refusal(
             f"submitted/ holds {len(simulated)} simulated submissions of {assignment}, and real "
             f"work must not be mixed with them. Delete the folders that hold {SIMULATED_FILE}, "
-            f"such as {simulated[0].parent.relative_to(course.root)}."
+            f"such as {course.shown(simulated[0])}."
         )
-    inside = source and source.resolve().is_relative_to(course.root / "submitted")
-    if source and (inside or collected(course, assignment).is_relative_to(source.resolve())):
+    ours = (collected(course, assignment), *folders)
+    if source and any(folder.is_relative_to(source.resolve()) for folder in ours):
         raise Refusal(
             f"{source} is, or holds, a folder that collect writes to. Name the download itself. "
             "Work that is already in submitted/ needs only `nbassay autograde`."
@@ -120,7 +126,7 @@ def _settle(
 
     masters = {path.name for path in course.master(assignment).parent.glob("*.ipynb")}
     directory, shown = Directory(classlist, assignment), {u.folder for u in download.uploads}
-    with _draft(course.root / "submitted" / f".{assignment}") as draft:
+    with _draft(course.submitted(".draft", assignment)) as draft:
         courier = Courier(course, assignment, ledger, draft)
         for student in sorted(ledger.delivered.keys() - attempts.keys()):
             result.notes[student] += courier.withdraw(student)
@@ -132,14 +138,13 @@ def _settle(
                 result.untimed.append(student)
             if notes := choice.notes + _remarks(student, theirs, choice, shown, directory):
                 result.notes[student] += notes
-    draft.parent.rmdir()
     _enrol(course, classlist, sorted({*classlist.enrolled, *attempts}))
     ledger.unfinished = False
     ledger.save(course, assignment)
 
     expected = set(classlist.enrolled or classlist.people)
     excused = course.settings.course.excused.get(assignment, ())
-    result.missing = sorted(expected.difference(students_of(course, assignment), excused))
+    result.missing = sorted(expected.difference(course.students(assignment), excused))
     return result
 
 

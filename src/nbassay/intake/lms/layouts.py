@@ -1,8 +1,6 @@
 """What the names in a download say about who handed in each file, and when."""
 
 import re
-from collections import defaultdict
-from collections.abc import Callable
 from dataclasses import dataclass
 
 from nbassay.intake.lms.archives import Entry
@@ -27,7 +25,7 @@ _CANVAS_ANONYMOUS = re.compile(
     r"(?:(?P<serial>\d+)_(?P<rest>.+)|(?P<page>(?:text|link)\.html))"
 )
 _MOODLE = re.compile(
-    r"(?P<prefix>(?P<who>.*)_(?P<number>\d+))_assignsubmission_[a-z]+(?:_(?P<rest>.*))?"
+    r"(?P<prefix>(?P<who>.*?)_(?P<number>\d+))_assignsubmission_[a-z]+(?:_(?P<rest>.*))?"
 )
 
 
@@ -66,17 +64,14 @@ def bundles_of(entries: list[Entry], assignment: str) -> list[Bundle]:
         earlier = bundles.get(key, Bundle(origin, []))
         earlier.entries.append(Entry(parts, entry.size, entry.open))
         # A Canvas attempt is as new as its newest file.
-        bundles[key] = Bundle(origin, earlier.entries) if _newer(origin, earlier) else earlier
+        is_newer = origin.serial > earlier.origin.serial
+        bundles[key] = Bundle(origin, earlier.entries) if is_newer else earlier
     return list(bundles.values())
 
 
 def without_wrapper(entries: list[Entry]) -> list[Entry]:
     depth = _shared_depth([entry.parts for entry in entries])
     return [Entry(entry.parts[depth:], entry.size, entry.open) for entry in entries]
-
-
-def _newer(origin: Origin, bundle: Bundle) -> bool:
-    return origin.serial > bundle.origin.serial
 
 
 def _shared_depth(paths: list[tuple[str, ...]]) -> int:
@@ -87,19 +82,21 @@ def _shared_depth(paths: list[tuple[str, ...]]) -> int:
 
 def _recognise(entries: list[Entry]) -> dict[int, Found]:
     """By position, the entries named by the LMS that named most of them."""
-
-    def read_by(reader: Callable[[tuple[str, ...]], Found | None]) -> dict[int, Found]:
-        return {i: found for i, entry in enumerate(entries) if (found := reader(entry.parts))}
-
-    certain = read_by(_brightspace) | read_by(_moodle)
-    canvas = read_by(_canvas)
+    brightspace, moodle, canvas = (
+        {index: found for index, entry in enumerate(entries) if (found := reader(entry.parts))}
+        for reader in (_brightspace, _moodle, _canvas)
+    )
     # People name files like ada_12_3_final.ipynb too, so Canvas's names must be the rule,
     # and no two names may share a user id.
-    names = defaultdict(set)
-    for origin, _ in canvas.values():
-        names[origin.number].add(origin.who)
-    shared = any(len(who) > 1 for who in names.values())
-    return certain or (canvas if 2 * len(canvas) >= len(entries) and not shared else {})
+    senders = {(origin.number, origin.who) for origin, _ in canvas.values()}
+    if 2 * len(canvas) < len(entries) or len(dict(senders)) < len(senders):
+        canvas = {}
+
+    def support(found: dict[int, Found]) -> tuple[int, int]:
+        """In a tie, the outer name is the LMS's and the inner one a student's own."""
+        return len(found), sum(len("/".join(inner)) for _, inner in found.values())
+
+    return max(brightspace, moodle, canvas, key=support)
 
 
 def _brightspace(parts: tuple[str, ...]) -> Found | None:

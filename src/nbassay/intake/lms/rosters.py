@@ -107,7 +107,7 @@ def _open_table(path: Path) -> tuple[Sheet, Iterator[tuple[int, list[str]]]]:
         text = unicodedata.normalize("NFC", path.read_text("utf-8-sig"))
     except UnicodeError:
         raise Refusal(
-            f'{path.name} is not UTF-8 text. Export it again as CSV, or save it as "CSV UTF-8".'
+            f'{path.name} is not CSV in UTF-8. Export it again as CSV, or save it as "CSV UTF-8".'
         ) from None
     found = []
     for separator in ",;\t|":

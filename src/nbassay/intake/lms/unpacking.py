@@ -1,7 +1,6 @@
 """Unpacking a download into uploads, and reading what their notebooks say of themselves."""
 
 import hashlib
-import json
 import re
 from collections import Counter
 from contextlib import suppress
@@ -10,17 +9,17 @@ from pathlib import Path, PurePosixPath
 from shutil import rmtree
 from typing import Any
 
-from nbassay.course.submissions import SIMULATED_FILE, TIMESTAMP_FILE
-from nbassay.errors import Refusal
+from nbassay.course.assignment import IDENTITY
+from nbassay.errors import NeedsAttention, Refusal
 from nbassay.files import digest
 from nbassay.intake.lms.archives import DOWNLOAD, STUDENT_ZIP, Entry, read_entries
 from nbassay.intake.lms.layouts import Bundle, bundles_of, without_wrapper
 from nbassay.intake.lms.ledger import Upload
 from nbassay.intake.lms.names import safe_file_name, unused, words
-from nbassay.intake.notebooks import is_notebook
+from nbassay.intake.notebooks import RECEIPTS, is_notebook, parse_notebook
 
 # A student's file of such a name must not speak for the grader.
-RESERVED = {TIMESTAMP_FILE.casefold(), SIMULATED_FILE.casefold(), "submission_secret.txt"}
+RESERVED = {name.casefold() for name in RECEIPTS}
 IDENTITY_WITHIN = 12  # cells
 FIELD = re.compile(r"\b(name|e-?mail)[*_ ]*:", re.IGNORECASE)
 EMAIL = re.compile(r"[^\W_][\w.+'-]{0,63}@[\w-]+(?:\.[\w-]+)+")
@@ -48,7 +47,7 @@ def unpack(source: Path, draft: Path, assignment: str, roster: Path | None) -> D
     except Refusal as cause:
         raise Refusal(
             f"Nothing was collected from {source.name}. {cause} "
-            "Download it again, or collect a copy without the files at fault."
+            "Download it again, or collect a mended copy."
         ) from cause
     if not download.uploads:
         raise Refusal(f"{source.name} holds no students' files. Download it again.")
@@ -85,8 +84,8 @@ def _unpack_bundle(bundle: Bundle, draft: Path, download: Download) -> None:
     upload.notebooks = [path for path in upload.files if is_notebook(folder / path)]
     for path in upload.notebooks:
         # Notebooks too damaged to give a hint are explained when they are graded.
-        with suppress(ValueError, LookupError, TypeError, AttributeError, RecursionError):
-            notebook = json.loads((folder / path).read_bytes())
+        with suppress(NeedsAttention, LookupError, TypeError):
+            notebook = parse_notebook((folder / path).read_bytes())
             _read_identity(notebook, upload)
             download.releases[str(notebook["metadata"]["nbassay"]["assignment"])] += 1
     key = digest(upload.sender, origin.time, origin.serial, upload.files)[:10]
@@ -126,8 +125,9 @@ def _write(entries: list[Entry], folder: Path, taken: set[str]) -> list[str]:
 
 
 def _read_identity(notebook: dict[str, Any], upload: Upload) -> None:
-    """Editors drop cell ids, so the cell is known by its two fields."""
-    for cell in notebook["cells"][:IDENTITY_WITHIN]:
+    """Where an editor has dropped the cell's id, it is known by its two fields."""
+    cells = [cell for cell in notebook["cells"][:IDENTITY_WITHIN] if isinstance(cell, dict)]
+    for cell in [cell for cell in cells if cell.get("id") == IDENTITY] or cells:
         _, *pieces = FIELD.split("".join(cell["source"])[:2000])
         labels = (label[0].lower() for label in pieces[::2])
         fields = dict(zip(labels, pieces[1::2], strict=True))
