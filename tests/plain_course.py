@@ -164,4 +164,6 @@ def hand_in(root, student, notebooks, **files):
     texts |= {f"{name}.ipynb": json.dumps(each) for name, each in notebooks.items()}
     for name, text in texts.items():
         if text is not None:
-            write_atomically(root / NAME / "handed_in" / student / name, text)
+            path = root / NAME / "handed_in" / student / name
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_text(text)

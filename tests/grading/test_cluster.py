@@ -133,9 +133,9 @@ def test_an_unfit_worker_is_refused_before_any_mark(course, dask, tmp_path):
     (site / "landlock.py").write_text("raise OSError('an old kernel')")
     submit(course, "ada", solution(course))
     options = Options(scheduler=dask.address)
-    with dask_config.set({"distributed.comm.timeouts.connect": "2s"}):
-        with pytest.raises(Refusal, match="has had no workers for 2 s. Start some with"):
-            autograde(course, EXAMPLE, options)
+    impatient = dask_config.set({"distributed.comm.timeouts.connect": "2s"})
+    with impatient, pytest.raises(Refusal, match="has had no workers for 2 s"):
+        autograde(course, EXAMPLE, options)
     dask.worker("old", "--no-nanny", PYTHONPATH=str(site))
     with pytest.raises(
         Refusal, match=r"old is unfit.*scipy 0\.1 where.*cannot confine.*old kernel"
@@ -144,13 +144,13 @@ def test_an_unfit_worker_is_refused_before_any_mark(course, dask, tmp_path):
     assert not course.autograded("ada", EXAMPLE).exists()
 
 
-@pytest.mark.parametrize(
-    "address", ["tcp://127.0.0.1:{port}", "127.0.0.1:port", "tls://127.0.0.1:{port}"]
-)
-def test_a_scheduler_that_does_not_answer(course, address):
+@pytest.mark.parametrize("address", ["127.0.0.1:{port}", "tls://127.0.0.1:{port}"])
+def test_a_scheduler_that_does_not_answer(course, address, monkeypatch):
     submit(course, "ada", solution(course))
-    with socket.socket() as silent, dask_config.set({"distributed.comm.timeouts.connect": "0.3s"}):
+    monkeypatch.setenv("DASK_DISTRIBUTED__COMM__TIMEOUTS__CONNECT", "1s")
+    with socket.socket() as silent:
         silent.bind(("127.0.0.1", 0))
-        options = Options(scheduler=address.format(port=silent.getsockname()[1]))
-        with pytest.raises(Refusal, match="No Dask scheduler answers at"):
-            autograde(course, EXAMPLE, options)
+        address = address.format(port=silent.getsockname()[1])
+        done = nbassay(course, "autograde", EXAMPLE, "--scheduler", address, check=False)
+    (message,) = done.stderr.splitlines()
+    assert done.returncode == 1 and f"No Dask scheduler answers at {address}" in message

@@ -128,7 +128,14 @@ for path in {[*paths, "key.private", "mine.py", "one.ipynb"]}:
     hand_in(root, "looks", one(root, add(looking, "load")), mine_py=None)
     right, blank = work(root), work(root, **dict.fromkeys(RIGHT))
     hand_in(root, "renamed", {"one (1)": right["one"], "two": right["two"]})
-    hand_in(root, "worked-in-a-copy", right | {"one": blank["one"], "one-Copy1": right["one"]})
+    hand_in(root, "worked-in-a-copy", blank | {f"{n}-Copy1": right[n] for n in right})
+    hand_in(root, "exported", {"two": right["two"]}, one_html="<html>")
+    hand_in(
+        root,
+        "odd-files",
+        right,
+        **{"given_py/x": "", "data": "", "result_json/x": "", "n" * 250: ""},
+    )
     hand_in(root, "cut-short", {"two": right["two"]}, one_ipynb='{"cells": [')
     hand_in(root, "unrelated", {"two": right["two"], "x": {"cells": [cell("1")]}})
     hand_in(root, "scanned", one(root, essay=None), essay_pdf="%PDF")
@@ -150,13 +157,14 @@ def test_damage_is_repaired_or_left_to_a_person(graded, student):
     assert scores(graded, student) == CASES[student][1]
 
 
-@pytest.mark.parametrize("student", ["renamed", "worked-in-a-copy", "scanned"])
+@pytest.mark.parametrize("student", ["renamed", "worked-in-a-copy", "scanned", "odd-files"])
 def test_work_in_another_file_is_not_lost(graded, student):
     assert scores(graded, student) == FULL
 
 
 @pytest.mark.parametrize(
-    ("student", "cause"), [("cut-short", "cut short"), ("unrelated", "x.ipynb")]
+    ("student", "cause"),
+    [("cut-short", "cut short"), ("unrelated", "x.ipynb"), ("exported", "one.html")],
 )
 def test_unreadable_work_is_not_a_zero(graded, student, cause):
     found = result(graded, student)
@@ -202,7 +210,7 @@ def test_only_what_changed_is_graded_again(root):
     doubted = dict.fromkeys(["test_total", "test_mean", "test_scaled"])
     assert scores(course, "ada") == FULL | doubted
     change_test(root, "import not_installed")
-    with pytest.raises(Refusal, match="No module named 'not_installed'.*install it"):
+    with pytest.raises(Refusal, match=r"No module named 'not_installed'.*install it"):
         autograde(course, NAME, Options())
 
 
@@ -259,6 +267,11 @@ def configure(line):
     return lambda root: replace_in(root / "nbgrader_config.py", "c.Execute.timeout = 2", line)
 
 
+def add_many_files(root):
+    for number in range(4001):
+        (root / NAME / "source" / str(number)).touch()
+
+
 def release_other_cells(root):
     cells = [each for each in MASTERS["two"]["cells"] if name_of(each) != "graded"]
     (root / NAME / "release" / "two.ipynb").write_text(
@@ -274,6 +287,7 @@ def release_other_cells(root):
         (lambda root: shutil.rmtree(root / NAME / "release"), "one.ipynb is in the gradebook, but"),
         (release_other_cells, "two.ipynb and the gradebook have other cells"),
         (configure("c.Autograde.autograde_preprocessors.append('our.Step')"), "our.Step"),
+        (add_many_files, "holds over 4000 files"),
         (configure("c.Execute.timeout = 'long'"), "number of seconds"),
         (configure("c.CourseDirectory.autograded_directory = 'handed_in'"), "of its own"),
         (configure("c.CourseDirectory.root = 'elsewhere'"), "elsewhere, which is no folder"),

@@ -59,8 +59,8 @@ def grade_class(course: "Course", name: str, options: "Options") -> None:
         (
             id,
             move.part,
-            _points(move.old),
-            _points(move.new),
+            "-" if move.why == "part added" else _points(move.old),
+            "-" if move.why == "part removed" else _points(move.new),
             " ".join(filter(None, (move.why, move.flag))),
         )
         for id, moves in sorted(batch.moves.items())

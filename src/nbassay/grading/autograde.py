@@ -1,5 +1,6 @@
 """Grading a class: what is new or changed, on all cores, with one writer of the gradebook."""
 
+import shutil
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
@@ -113,8 +114,10 @@ def _write(course: Course, student: str, name: str, outcome: Outcome) -> None:
     """Without a result.json that matches the gradebook, a student counts as not yet graded."""
     folder = course.autograded(student, name)
     (folder / RESULT_FILE).unlink(missing_ok=True)
-    for path in folder.glob("*.ipynb"):
-        if path.name not in outcome.files:
+    for path in list(folder.glob("*")):  # nothing of an earlier submission stays
+        if path.is_dir() and not path.is_symlink():
+            shutil.rmtree(path)
+        elif path.name not in outcome.files:
             path.unlink()
     for file, content in outcome.files.items():
         write_atomically(folder / file, content)

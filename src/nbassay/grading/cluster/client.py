@@ -126,11 +126,21 @@ class Cluster(Pool):
             raise Refusal(f"The scheduler at {self.address} was lost. Start it {KEPT}") from error
 
 
+class _Client(distributed.Client):
+    def start(self, **options: Any) -> None:
+        try:
+            super().start(**options)
+        except BaseException:
+            self.close()  # left to the end of the program, closing would hang for a minute
+            raise
+
+
 def _connect(address: str) -> distributed.Client:
-    logging.getLogger("distributed").setLevel(logging.CRITICAL)  # refusals say what matters
+    for name in ("distributed", "distributed.client"):  # refusals say what matters
+        logging.getLogger(name).setLevel(logging.CRITICAL)
     warnings.simplefilter("ignore", distributed.versions.VersionMismatchWarning)
     try:
-        return distributed.Client(address, set_as_default=False)
+        return _Client(address, set_as_default=False)
     except (OSError, ValueError, TypeError, RuntimeError) as error:
         cause = error.__cause__ or error
         raise Refusal(

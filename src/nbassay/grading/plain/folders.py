@@ -1,6 +1,7 @@
 """The files beside a plain assignment's notebooks, and a student's whole folder."""
 
 import os
+from contextlib import suppress
 from dataclasses import dataclass
 from fnmatch import fnmatch
 from pathlib import Path, PurePath
@@ -21,6 +22,8 @@ from nbassay.intake.repair.origin import OtherNotebook
 
 IGNORED = [".ipynb_checkpoints", "*.pyc", "__pycache__", "feedback"]  # nbgrader's default
 MAX_SUPPORT_BYTES = 10**9
+MAX_FILES = 4000  # of the course's, and of a student's: both must fit in a run's folder
+MAX_NAME_BYTES = 200
 DOCUMENTS = {".pdf", ".doc", ".docx", ".odt", ".jpg", ".jpeg", ".heic"}
 
 Works = dict[str, Work]  # by notebook
@@ -53,9 +56,9 @@ def _support_files(folder: Path, ignored: list[str]) -> Files:
     found = [Path(parent, name) for parent, _, names in os.walk(folder) for name in names]
     paths = [path for path in sorted(found) if path.is_file()]
     paths = [p for p in paths if not _is_ignored(p.relative_to(folder), [*ignored, ".git"])]
-    if sum(path.stat().st_size for path in paths) > MAX_SUPPORT_BYTES:
+    if _pass_limits(paths, MAX_SUPPORT_BYTES):
         raise Refusal(
-            f"The files in {folder} pass the limit of {MAX_SUPPORT_BYTES // 10**6} MB. "
+            f"{folder} holds over {MAX_FILES} files or {MAX_SUPPORT_BYTES // 10**6} MB. "
             "List those that grading does not need in c.CourseDirectory.ignore."
         )
     return {
@@ -63,6 +66,10 @@ def _support_files(folder: Path, ignored: list[str]) -> Files:
         for path in paths
         if ".ipynb" not in path.name.lower()  # with an editor's copies, such as x.ipynb.bak
     }
+
+
+def _pass_limits(paths: list[Path], most_bytes: int) -> bool:
+    return len(paths) > MAX_FILES or sum(path.stat().st_size for path in paths) > most_bytes
 
 
 def _is_ignored(path: PurePath, patterns: list[str]) -> bool:
@@ -93,46 +100,54 @@ def read_submission(
 ) -> Submission:
     paths = {path.relative_to(folder): path for path in visible_files(folder)}
     paths = {name: path for name, path in paths.items() if not _is_ignored(name, support.ignored)}
-    handed_in = [path for path in paths.values() if notebooks.is_notebook(path)]
-    works, notes = _works(folder, handed_in, sheets)
-    taken = {PurePath(x) for x in (*support.files, RESULT_FILE, *(f"{n}.ipynb" for n in sheets))}
-    folders = {parent for name in taken for parent in name.parents}
-    own = {
-        name.as_posix(): path
-        for name, path in paths.items()
-        if path.suffix != ".ipynb"
-        and name not in folders
-        and taken.isdisjoint([name, *name.parents])
-    }
-    if sum(path.stat().st_size for path in own.values()) > most_mb << 20:
+    own = _own_files(paths, [*support.files, RESULT_FILE, *(f"{name}.ipynb" for name in sheets)])
+    if _pass_limits(list(own.values()), most_mb << 20):
         raise NeedsAttention(
-            f"The files beside the notebooks pass the limit of {most_mb} MB. "
+            f"Beside its notebooks, the submission holds over {MAX_FILES} files or {most_mb} MB. "
             "Remove some, or raise c.Limits.disk_mb."
         )
+    works, notes = _works(folder, list(paths.values()), sheets)
+    for name, work in works.items():
+        notes += [f"{name}: {note}" if len(sheets) > 1 else note for note in work.notes]
     return Submission(works, {name: path.read_bytes() for name, path in own.items()}, tuple(notes))
+
+
+def _own_files(paths: dict[Path, Path], reserved: list[str]) -> dict[str, Path]:
+    """Those that can be written beside the files with these names."""
+    taken = set(map(Path, reserved))
+    folders = {parent for name in taken for parent in name.parents}
+    return {
+        name.as_posix(): path
+        for name, path in paths.items()
+        if name not in folders and taken.isdisjoint([name, *name.parents])
+        if name.suffix != ".ipynb" and len(os.fsencode(name.name)) <= MAX_NAME_BYTES
+    }
 
 
 def _works(folder: Path, paths: list[Path], sheets: dict[str, Sheet]) -> tuple[Works, list[str]]:
     named = {name: path for name in sheets if (path := folder / f"{name}.ipynb") in paths}
-    others = [path for path in paths if path not in named.values()]
+    others = [path for path in paths if path not in named.values() and notebooks.is_notebook(path)]
     works = {name: _read(path, sheets[name]) for name, path in named.items()}
     notes = []
     for name, sheet in sheets.items():
         # A student may work in a copy, and hand the untouched original in beside it.
-        if name in works and (works[name].attempts or not sheet.released.parts):
-            continue
-        if found := _under_another_name(others, sheet, sheets):
+        is_settled = name in works and (_is_begun(works[name], sheet) or not sheet.released.parts)
+        if not is_settled and (found := _under_another_name(others, sheet, sheets)):
             path, works[name] = found
             others.remove(path)
             notes.append(f"{name}.ipynb was found under another name.")
-    lacking = [name for name in sheets if name not in works]
-    if not works or (others and any(sheets[name].released.parts for name in lacking)):
-        held = ", ".join(path.name for path in others[:5]) or "no other notebook"
-        raise NeedsAttention(f"The submission lacks {lacking[0]}.ipynb, and holds {held}.")
-    notes += [f"{name}.ipynb was not handed in." for name in lacking]
-    for name, work in works.items():
-        notes += [f"{name}: {note}" if len(sheets) > 1 else note for note in work.notes]
-    return works, notes
+    for name in (name for name in sheets if name not in works):
+        # Its work may be in a notebook that was not recognised, or in an export such as a PDF.
+        likely = others + [path for path in paths if path.stem.lower() == name.lower()]
+        if not works or (likely and sheets[name].released.parts):
+            held = ", ".join(path.name for path in (likely or paths)[:5]) or "nothing"
+            raise NeedsAttention(f"The submission lacks {name}.ipynb. It holds {held}.")
+        notes.append(f"{name}.ipynb was not handed in.")
+    return works, notes + ["Other notebooks were handed in and not graded."] * bool(others)
+
+
+def _is_begun(work: Work, sheet: Sheet) -> bool:
+    return any(part.answers and part.id in work.attempts for part in sheet.released.parts)
 
 
 def _under_another_name(
@@ -142,23 +157,26 @@ def _under_another_name(
         raise NeedsAttention(f"The submission holds over {notebooks.MAX_NOTEBOOKS} notebooks.")
     found = {}
     for path in paths:
-        fits = {}
-        for each in sheets.values():
-            try:
-                fits[each.released.name] = _read(path, each)
-            except OtherNotebook:
-                continue
-        # Notebooks can share their cells' names, so the one that needs least repair is taken.
-        repairs = sorted((len(work.notes), name) for name, work in fits.items())
-        is_clear = len(repairs) == 1 or (len(repairs) > 1 and repairs[0][0] < repairs[1][0])
-        if is_clear and repairs[0][1] == sheet.released.name and fits[repairs[0][1]].attempts:
-            found[path] = fits[sheet.released.name]
+        name, work = _best_fit(path, sheets)
+        if work and name == sheet.released.name and _is_begun(work, sheet):
+            found[path] = work
     if len(found) > 1:
         raise NeedsAttention(
             f"{' and '.join(path.name for path in found)} may each be {sheet.released.name}.ipynb. "
             "Give that name to the one that should count, and grade again."
         )
     return next(iter(found.items()), None)
+
+
+def _best_fit(path: Path, sheets: dict[str, Sheet]) -> tuple[str, Work | None]:
+    """Notebooks can share the names of their cells, so the one that needs least repair is taken."""
+    fits = {}
+    for name, sheet in sheets.items():
+        with suppress(OtherNotebook):
+            fits[name] = _read(path, sheet)
+    fewest = min((len(work.notes) for work in fits.values()), default=0)
+    best = [(name, work) for name, work in fits.items() if len(work.notes) == fewest]
+    return best[0] if len(best) == 1 else ("", None)
 
 
 def _read(path: Path, sheet: Sheet) -> Work:

@@ -30,10 +30,16 @@ def mend(notebook: Notebook, sheet: Sheet) -> Work:
         piece.inherited = not piece.cell and (piece.is_blank or piece.source in given)
     parts = sheet.released.parts
     return Work(
-        tuple(WorkCell(p.cell and p.cell.id, p.type, p.source, p.attachments) for p in pieces),
+        tuple(map(_work_cell, pieces)),
         {part.id: cells for part in parts if (cells := _attempt(part, pieces, gone))},
         notes.sentences(),
         frozenset(part.id for part in parts if gone & set(part.answers)),
+    )
+
+
+def _work_cell(piece: Piece) -> WorkCell:
+    return WorkCell(
+        piece.cell.id if piece.cell else None, piece.type, piece.source, piece.attachments
     )
 
 
