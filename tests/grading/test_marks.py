@@ -165,6 +165,16 @@ def test_a_typed_in_number_goes_to_a_ta_only_if_it_is_right(graded):
     assert scores(graded, "wrong_typist")["fit"] == 0
 
 
+def test_no_student_can_influence_the_next(course):
+    meddling = "force *= 0\nnp.sqrt = abs\nopen('np.py', 'w').close()\nleft_behind = 1"
+    looking = "import os\nprint(os.listdir(), 'left_behind' in globals())"
+    students = {"a": {}, "b": {"error_answer": meddling}, "c": {}}
+    students["d"] = add_cell(solution(course), "error", looking)
+    graded_class(course, students, "--jobs=1")
+    assert result(course, "a").parts == result(course, "c").parts
+    assert outputs(course, "a") == outputs(course, "c") and "[] False" in outputs(course, "d")
+
+
 def test_a_test_that_cannot_decide_tells_a_person(course):
     tests = course.tests("example") / "test_example.py"
     replace_in(

@@ -95,6 +95,18 @@ class Server:
         self.names.update(changed)
         return {}
 
+    def libraries(self) -> Any:
+        """The installed modules that are loaded."""
+        files = {
+            name: getattr(module, "__dict__", {}).get("__file__")
+            for name, module in sys.modules.items()
+        }
+        return {
+            "names": [
+                name for name, file in files.items() if file and not file.startswith(os.getcwd())
+            ]
+        }
+
     def snapshot(self, descriptor: int) -> Any:
         """A copy of this process, serving on its own channel."""
         for child in self.children[:]:

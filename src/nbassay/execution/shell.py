@@ -45,8 +45,11 @@ class Formatter(DisplayFormatter):
     def format(self, obj: Any, include: Any = None, exclude: Any = None) -> Any:
         shell = Shell.instance()
         figures = sys.modules.get("matplotlib.figure")
-        if figures and isinstance(obj, figures.Figure) and obj not in shell.shown:
-            shell.shown.append(obj)
+        if figures and isinstance(obj, figures.Figure):
+            from nbassay.execution.drawing import share_maths_parser
+
+            share_maths_parser()
+            shell.shown += [obj] * (obj not in shell.shown)
         return ({}, {}) if shell.unseen else super().format(obj, include, exclude)
 
 

@@ -52,7 +52,9 @@ class Supervisor:
             with contextlib.suppress(Exception):
                 importlib.import_module(module)
         if "matplotlib" in sys.modules:
-            importlib.import_module("nbassay.execution.figures")
+            from nbassay.execution.drawing import rehearse
+
+            rehearse()
         self.sandbox = None
         if plan["sandboxed"]:
             self.sandbox = Sandbox([folder, *map(Path, plan["secrets"])], self.limits)
@@ -62,6 +64,7 @@ class Supervisor:
                 vars(importlib.import_module("threadpoolctl"))["_HAS_PROCFS"] = False
         gc.collect()
         gc.freeze()  # or each run's collector would copy every page
+        gc.set_threshold(10_000)
 
     def supervise(self) -> None:
         wire.send(self.control, self.outputs)

@@ -1,6 +1,8 @@
 """Decide whether a typed formula is the expected one, by evaluating both at fixed points."""
 
 import decimal
+import functools
+import json
 import math
 import random
 from collections.abc import Sequence
@@ -28,10 +30,8 @@ def expect_formula(
 
     `definitions` are the master's equations for the slot's `earlier` results.
     """
-    notation = Notation(slot)
-    points, target = _reference(expected, notation, definitions or [])
+    notation, points, target, right = _reference(expected, json.dumps(slot), *definitions or ())
     reading = _read_answer(actual, notation)
-    right = points.values(target)
     *working, final = [points.values(form) for form in reading.forms]
     for name, tree in reading.earlier.items():
         if not _agree(points.values(tree), points.values(Node("name", text=name))):
@@ -127,10 +127,12 @@ class Point:
                 return args[0].sqrt() if args[1] == Decimal("0.5") else args[0] ** args[1]
 
 
+@functools.cache
 def _reference(
-    expected: str, notation: Notation, definitions: Sequence[str]
-) -> tuple[Points, Node]:
+    expected: str, slot: str, *definitions: str
+) -> tuple[Notation, Points, Node, Values]:
     """A fault here is the author's, so it is neither `Wrong` nor the student's to mend."""
+    notation = Notation(json.loads(slot))
     try:
         sheet = Sheet("; ".join(definitions), notation)
         if missing := [name for name in notation.earlier if name not in sheet.definitions]:
@@ -139,9 +141,9 @@ def _reference(
         target = Sheet(expected, notation).reading().forms[-1]
     except Unreadable as error:
         raise ValueError(f"The master's formula cannot be read. {error}") from error
-    if None in points.values(target):
+    if None in (right := points.values(target)):
         raise ValueError("The master's formula is undefined for some values. Check `signed`.")
-    return points, target
+    return notation, points, target, right
 
 
 def _read_answer(actual: Any, notation: Notation) -> Reading:

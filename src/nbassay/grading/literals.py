@@ -1,6 +1,7 @@
 """Finding answers that were typed in and not computed."""
 
 import ast
+import functools
 from collections.abc import Iterable
 
 from nbassay.course.code import bound_names, parse
@@ -16,15 +17,16 @@ STRUCTURE = (ast.BinOp, ast.UnaryOp, ast.Tuple, ast.List, ast.Dict, ast.Subscrip
 def typed_in(sources: Iterable[str], afterwards: Iterable[str] = ()) -> set[str]:
     """The names whose value comes from literals alone. `afterwards` only supplies missing names."""
     typed: set[str] = set()
-    answered: set[str] = set()
-    for statement in _statements(sources):
+    above = _statements(sources)
+    for statement in above:
         _follow(statement, typed)
-        if getattr(getattr(statement, "value", None), "value", None) is not ...:
-            answered.update(bound_names(statement))
     later = set(typed)
     for statement in _statements(afterwards):
         _follow(statement, later)
-    return typed | (later - answered)
+    for statement in above if later - typed else ():
+        if not ast.unparse(statement).endswith("= ..."):
+            later -= _changed(statement)
+    return typed | later
 
 
 def _statements(sources: Iterable[str]) -> list[ast.stmt]:
@@ -53,6 +55,7 @@ def _paired(target: ast.expr, value: ast.expr) -> list[tuple[ast.expr, ast.expr]
     return [(target, value)]
 
 
+@functools.lru_cache(2048)  # each part looks at every statement above it
 def _changed(statement: ast.stmt) -> set[str]:
     """Names that are bound, or whose value may be changed in place."""
     changed = set(bound_names(statement))

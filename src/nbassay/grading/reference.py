@@ -32,16 +32,15 @@ class Reference:
         with contextlib.suppress(OSError, ValueError):
             key, *stored = json.loads(self.path.read_bytes())
             if key == self.key:
-                self.outputs, self.drawn, self.answers = stored
+                self.outputs, self.drawn, self.answers, stage.libraries = stored
                 self.saved = len(self.answers)
         if self.saved < 0:
             self.start(seen)
 
     def save(self) -> None:
         if self.seen and self.saved != len(self.answers):
-            write_atomically(
-                self.path, json.dumps([self.key, self.outputs, self.drawn, self.answers])
-            )
+            stored = [self.key, self.outputs, self.drawn, self.answers, self.stage.libraries]
+            write_atomically(self.path, json.dumps(stored))
             self.saved = len(self.answers)
 
     def start(self, seen: bool) -> None:
@@ -62,6 +61,7 @@ class Reference:
                 self.keep(position, outputs, seen)
             if cell.id in own or cell.id in evaluated:
                 self.stops[cell.id] = Stop(session.snapshot(), own.get(cell.id, []))
+        self.stage.libraries = session.do("libraries")["names"]
 
     def run(self, session: Session, position: int, seen: bool) -> list[Output]:
         if not seen:

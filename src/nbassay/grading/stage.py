@@ -21,6 +21,7 @@ class Stage:
         assignment = exam.assignment
         self.leading = tuple(cell.source for cell in assignment.leading if cell.type == "code")
         self.origin = digest(environment_digest(), self.leading, exam.limits, exam.sandboxed)
+        self.libraries: list[str] = []  # that the master's run loaded, and so most others will
         self.snapshots = 2 * len(assignment.parts) + 4
 
     @cached_property
@@ -33,7 +34,12 @@ class Stage:
         fonts = exam.cache.parent / ".matplotlib"
         fonts.mkdir(parents=True, exist_ok=True)
         plan = Plan(
-            self.leading, exam.limits, exam.sandboxed, exam.secrets, str(fonts), (*preload,)
+            self.leading,
+            exam.limits,
+            exam.sandboxed,
+            exam.secrets,
+            str(fonts),
+            (*preload, *self.libraries),
         )
         return Warm(plan)
 
