@@ -8,8 +8,6 @@ from pathlib import Path
 from nbassay.course.folder import Course
 from nbassay.errors import Refusal
 from nbassay.files import write_atomically
-from nbassay.gradebook.book import Gradebook
-from nbassay.gradebook.rubrics import adopt_rubric_file
 from nbassay.intake.lms.classlist import ClassList
 from nbassay.intake.lms.layouts import MOODLE
 from nbassay.intake.lms.ledger import Ledger, Upload
@@ -51,8 +49,6 @@ def export(
         output /= f"{assignment}-{system}.csv"
     with course.locked(assignment):
         classlist, ledger = ClassList.load(course), Ledger.load(course, assignment)
-        with Gradebook.open(course) as book:
-            adopt_rubric_file(book, assignment)  # an edited rubric changes totals
         current = standings(course, assignment)
         _check(current, ledger)
         if system == CSV:
