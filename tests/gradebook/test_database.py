@@ -35,13 +35,15 @@ def test_a_gradebook_that_nbgrader_made_keeps_its_marks(tmp_path, monkeypatch):
         theirs.add_assignment(NAME)
         theirs.add_notebook(NAME, NAME)
         theirs.add_grade_cell("essay", NAME, NAME, max_score=4, cell_type="markdown")
+        theirs.add_grade_cell("fit", NAME, NAME, max_score=4, cell_type="code")
         theirs.add_student("ada")
         theirs.add_submission(NAME, "ada")
         essay = theirs.find_grade("essay", NAME, NAME, "ada")
         essay.manual_score, essay.needs_manual_grade = 3, False
+        theirs.find_grade("fit", NAME, NAME, "ada").auto_score = 0
         theirs.db.commit()
     course = make_course(tmp_path)
-    grade(course, "ada")
+    assert [(move.part, move.old, move.new) for move in grade(course, "ada")] == [("fit", 0, 4)]
     assert standings(course, NAME).students["ada"].total == 9
 
 

@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from zoneinfo import ZoneInfo
 
@@ -20,12 +20,13 @@ class Timing:
     deadline: datetime | None = None  # the student's own
     days_late: int = 0
     share: float = 0.0  # of the maximum, which lateness costs
-    points: float = 0.0  # what it costs in a plain nbgrader course, whose plugin decides
+    # In a plain nbgrader course: the points that its plugin takes from each submitted notebook.
+    costs: dict[str, float] = field(default_factory=dict)
     note: str = ""  # why timestamp.txt could not be read
 
     def penalty(self, score: float, maximum: float) -> float:
         """In points. It takes no one below zero."""
-        return round(max(0.0, min(score, self.share * maximum + self.points)), 6)
+        return round(max(0.0, min(score, self.share * maximum + sum(self.costs.values()))), 6)
 
 
 def has_nbgraders_policy(course: Course) -> bool:

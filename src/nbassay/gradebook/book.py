@@ -83,7 +83,7 @@ class Gradebook(Database):
                     outline.sync_sources(db, ids[notebook_name], notebook)
 
     def record(self, assignment: str, student: str, result: Result) -> list[Move]:
-        """Commits a result that is already in result.json. A first result moves nothing."""
+        """Commits a result that is already in result.json."""
         folder = self.course.submitted(student, assignment)
         work = result.fingerprint.partition(":")[0] or folder_digest(folder)
         with self.writing() as db:

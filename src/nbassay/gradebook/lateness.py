@@ -29,11 +29,12 @@ def read_timings(db: Connection, course: Course, assignment: str) -> dict[str, T
         deadline = stored.duedate.replace(tzinfo=UTC) + (row.extension or timedelta())
         if timing and timing.submitted and timing.submitted > deadline:
             late = timing.submitted - deadline
-            costs = (
-                _nbgrader_penalty(course, row.student_id, n.score, late) for n in notebooks[row.id]
-            )
+            costs = {
+                n.id: _nbgrader_penalty(course, row.student_id, n.score, late)
+                for n in notebooks[row.id]
+            }
             days = math.ceil(late / timedelta(days=1))
-            timings[row.student_id] = Timing(timing.submitted, deadline, days, points=sum(costs))
+            timings[row.student_id] = Timing(timing.submitted, deadline, days, costs=costs)
         elif timing:
             timings[row.student_id] = replace(timing, deadline=deadline)
     return timings
@@ -76,7 +77,7 @@ def outdated_rows(
         # nbgrader keeps a penalty for each notebook, none above that notebook's score.
         left = timing.penalty(sum(notebook.score for notebook in notebooks[row.id]), maximum)
         for notebook in notebooks[row.id]:
-            penalty = round(max(0.0, min(left, notebook.score)), 6)
+            penalty = round(max(0.0, min(timing.costs.get(notebook.id, left), notebook.score)), 6)
             left -= penalty
             if (notebook.late_submission_penalty or 0.0) != penalty:
                 changes[handed_in][notebook.id] = {"late_submission_penalty": penalty or None}

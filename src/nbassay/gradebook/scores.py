@@ -62,9 +62,10 @@ def store(
         file_digest=digest(result.to_json().encode()),
         scores=[[*key, score] for key, score in scores.items()],
     )
-    if before is None:
-        return []
-    old = {(notebook, part): score for notebook, part, score in before.scores}
+    if before:
+        old = {(notebook, part): score for notebook, part, score in before.scores}
+    else:  # nbgrader itself may have graded it
+        old = {key: scores[key] if slot.auto is None else slot.auto for key, slot in slots.items()}
     moves = []
     for notebook, part in sorted(old | scores):
         key = notebook, part
@@ -76,7 +77,9 @@ def store(
     return moves
 
 
-def _why(was_part: bool, is_part: bool, before: Row, result: Result, work: str) -> str:
+def _why(was_part: bool, is_part: bool, before: Row | None, result: Result, work: str) -> str:
+    if before is None:
+        return "replaces an earlier score"
     if was_part != is_part:
         return "part added" if is_part else "part removed"
     if before.work != work:
