@@ -39,6 +39,7 @@ class Watched:
     most_threads: int
     threads: int = 1  # at most
     broke: str = ""  # the limit for which it was stopped
+    next_weighing: float = 0  # by time.monotonic
 
 
 class Supervisor:
@@ -165,8 +166,12 @@ class Supervisor:
         most_memory = self.own_memory + (2 * self.limits["memory_mb"] << 20)
         if usage.disk(run.scratch, pids) > self.limits["disk_mb"] << 20:
             self.halt(run, "disk")
-        elif usage.memory(pids, most_memory) > most_memory:
-            self.halt(run, "memory")
+        elif time.monotonic() > run.next_weighing:
+            start = time.process_time()
+            if usage.memory(pids, most_memory) > most_memory:
+                self.halt(run, "memory")
+            # Weighing many snapshots is slow, and should not take more than a twentieth of a core.
+            run.next_weighing = time.monotonic() + 20 * (time.process_time() - start)
 
     def halt(self, run: Watched, limit: str) -> None:
         run.broke = limit
