@@ -36,7 +36,7 @@ def test_a_page_has_the_work_the_points_and_the_reasons(tiny):
     page, text = page_of(tiny), text_of(tiny)
     assert '<b id="total">6</b> / 10' in page and PIXEL in page and "<math" in page
     lost = text.partition("Where points were lost")[2].partition("Full marks")[0]
-    assert "The sign of fit is wrong. 1 / 4" in lost
+    assert "Fit 1 / 4 The sign of fit is wrong." in lost
     assert "Not met: Gives its unit −1" in lost and "Nearly &lt;there&gt;." in lost
     assert "States the slope" not in lost and "✓ States the slope" in text
     assert "A cell was restored." in text

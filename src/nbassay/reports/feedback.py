@@ -39,14 +39,15 @@ def write_feedback(
     """Brings every page up to date. The caller holds the assignment's lock, if it needs one."""
     standings = standings or read_standings(course, assignment)
     with Gradebook.open(course) as book:
-        writer = _Writer(course, assignment, book)
+        writer = _Writer(course, standings, book)
     index = course.cache(assignment) / "feedback.json"
     stamps, written = _read_stamps(index), Written()
     for student in stamps.keys() - standings.students.keys():  # the work has been withdrawn
-        writer.page(student).unlink(missing_ok=True)
+        for path in writer.paths(student):
+            path.unlink(missing_ok=True)
         del stamps[student]
     for done, (student, standing) in enumerate(standings.students.items(), 1):
-        if standing.state is not State.MISSING or writer.page(student).exists():
+        if standing.state is not State.MISSING or any(map(Path.exists, writer.paths(student))):
             facts = writer.facts(standing)
             if stamps.get(student) != writer.stamp(student, facts):
                 writer.write(student, facts)
@@ -60,8 +61,10 @@ def write_feedback(
 
 
 class _Writer:
-    def __init__(self, course: Course, assignment: str, book: Gradebook) -> None:
-        self.course, self.assignment = course, assignment
+    def __init__(self, course: Course, standings: Standings, book: Gradebook) -> None:
+        self.course, self.assignment = course, (assignment := standings.assignment)
+        # The exchange returns a page only under the name of a notebook.
+        self.names = sorted({assignment, *(part.notebook for part in standings.parts)})
         self.handout = Handout.load(course, assignment)
         with book.reading() as db:
             self.items: dict[PartKey, Items] = read_items(db, assignment)
@@ -69,8 +72,9 @@ class _Writer:
         code = [path.read_bytes() for path in visible_files(Path(__file__).parent)]
         self.design = digest(*code, self.handout.has_own_tests)
 
-    def page(self, student: str) -> Path:
-        return self.course.feedback(student, self.assignment) / f"{self.assignment}.html"
+    def paths(self, student: str) -> list[Path]:
+        folder = self.course.feedback(student, self.assignment)
+        return [folder / f"{name}.html" for name in self.names]
 
     def facts(self, standing: Standing) -> dict[str, Any]:
         """All that a page says, but for the notebooks. What is not here cannot leak."""
@@ -135,7 +139,7 @@ class _Writer:
         paths = [
             *(self._notebook(student, name) for name in facts["notebooks"]),
             *(submitted / name for name in EXCHANGE_FILES),
-            self.page(student),
+            *self.paths(student),
         ]
         return digest(self.design, facts, list(map(version_of, paths)))
 
@@ -159,9 +163,8 @@ class _Writer:
                 write_atomically(folder / name, source.read_bytes())
             else:
                 (folder / name).unlink(missing_ok=True)
-        # The exchange returns a page only under the name of a notebook.
-        for name in {self.assignment, *facts["notebooks"]}:
-            write_atomically(folder / f"{name}.html", page)
+        for path in self.paths(student):
+            write_atomically(path, page)
 
     def _notebook(self, student: str, name: str) -> Path:
         return pages.graded_notebook(self.course, student, self.assignment, name)
