@@ -22,6 +22,8 @@ bench: .venv/installed system-packages
 	$(BIN)/python benchmarks/grading.py
 	$(BIN)/python benchmarks/commands.py
 	$(BIN)/python benchmarks/marking.py
+	$(BIN)/python benchmarks/lms_speed.py 60 600
+	$(BIN)/python benchmarks/plain_speed.py
 
 .venv/installed: pyproject.toml constraints.txt
 	test -d .venv || $(PYTHON) -m venv .venv

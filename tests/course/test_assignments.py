@@ -19,7 +19,7 @@ from nbassay.grading.catalogue import read_catalogue
 LEAST_AUTOMATIC_SHARE = {
     "bayesian_strength": 0.6,
     "loss_and_leakage": 0.75,
-    "cross_validation": 0.6,
+    "cross_validation": 0.7,
 }
 NO_NBASSAY = "import sys; sys.modules['nbassay'] = sys.modules['nbgrader'] = None"
 each_assignment = pytest.mark.parametrize("name", LEAST_AUTOMATIC_SHARE)

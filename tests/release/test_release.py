@@ -47,6 +47,7 @@ def test_ordinary_text_is_no_marker(line):
     [
         (f"{BEGIN}\nstep = 2\na, b = step, 3  # why\n{END}", "a = ...  # TODO\nb = ...  # TODO"),
         (f"{BEGIN}\nshown = 2\n{END}\nprint(shown)", "shown = ...  # TODO\nprint(shown)"),
+        (f"{BEGIN}\na = plt.plot(x)\n{END}", "a = ...  # TODO\n# TODO: draw the figure"),
         (f"{BEGIN}\nplot()\n{END}", "# TODO: your code here"),
         (f"def a():\n    {BEGIN}\n    yield 1\n    {END}", "def a():\n    return ...  # TODO"),
         ("def a(x, n=2):\n    return x**n", "def a(x, n=2):\n    return ...  # TODO"),

@@ -15,6 +15,7 @@ from nbassay.errors import Refusal
 Notebook = dict[str, Any]  # plain JSON: importing nbformat takes over a second
 
 SETUP, IDENTITY, SUMMARY = "setup", "identity", "summary"  # ids of the cells that release writes
+MODEL_ANSWER = "**Model answer**\n\n"  # stands above each one in solutions/
 HEADING = re.compile(r"^#{1,6} +(.+)$", re.MULTILINE)
 
 
@@ -61,7 +62,7 @@ class Assignment:
 
     @classmethod
     def of(cls, name: str, release: Notebook, solution: Notebook) -> "Assignment":
-        solved = {cell["id"]: text_of(cell) for cell in solution["cells"]}
+        solved = {c["id"]: text_of(c).removeprefix(MODEL_ANSWER) for c in solution["cells"]}
         if list(solved) != [cell["id"] for cell in release["cells"]]:
             raise Refusal(f"release/ and solutions/ disagree. Run `nbassay release {name}`.")
         cells = tuple(

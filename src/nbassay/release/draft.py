@@ -26,7 +26,7 @@ from nbassay.release.leaks import refuse_leaks
 from nbassay.release.markers import Marked, read_markers
 from nbassay.release.setup_cell import data_of, helpers_of, setup_source, sha256
 from nbassay.release.stale import master_digest
-from nbassay.release.stubs import regions_of, stubbed
+from nbassay.release.stubs import DRAWING, regions_of, stubbed
 
 CELL_ID = re.compile(r"[\w-]{1,64}", re.ASCII)
 KERNEL = {"display_name": "Python 3", "language": "python", "name": "python3"}
@@ -188,7 +188,7 @@ def _summary_source(outline: Assignment) -> str:
     for part in outline.parts:
         if names := part.automatic and checked_names(outline.by_id[part.id].source):
             checked.setdefault(part.title, []).extend(names)
-        else:
+        if not names or any(DRAWING.search(outline.by_id[a].solution) for a in part.answers):
             unchecked.append(part.title)
     lines = ["# What is still unanswered?", "check.summary(", "    ["]
     lines += [f"        {entry!r}," for entry in checked.items()] + ["    ],", "    ["]

@@ -1,11 +1,13 @@
 """What students find in place of a solution: a TODO for each thing to fill in."""
 
 import ast
+import re
 import textwrap
 
 from nbassay.course.code import bound_names, parse
 from nbassay.release.markers import Marked
 
+DRAWING = re.compile(r"\b(plt|sns|ax|axes)\.\w+\(")
 TEXT_STUB = "*Replace this text with your answer.*"
 
 
@@ -46,6 +48,8 @@ def _code_stub(marked: Marked, region: range, checked: list[str]) -> list[str]:
                 ]
             else:
                 stub += [f"{name} = ...  # TODO"]
+    if solution and not indent and DRAWING.search(region_text(lines, region)):
+        stub += ["# TODO: draw the figure"]
     bare = "...  # TODO: your code here" if indent else "# TODO: your code here"
     return [indent + line for line in stub or [bare]]
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from nbassay.course.assignment import Part, Role
+from nbassay.course.assignment import MODEL_ANSWER, Part, Role
 from nbassay.errors import Refusal
 from nbassay.grading.exam import solved, untouched
 from nbassay.release import text
@@ -21,7 +21,8 @@ class Worked:
 
 def worked_solution(grader: "Grader") -> Worked:
     answers = {
-        cell.id: text.filled(cell.solution, {"eval": partial(_evaluate, grader, cell.id)})
+        cell.id: MODEL_ANSWER
+        + text.filled(cell.solution, {"eval": partial(_evaluate, grader, cell.id)})
         for cell in grader.assignment.cells
         if cell.role is Role.WRITTEN and cell.type == "markdown"
     }
