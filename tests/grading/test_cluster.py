@@ -17,6 +17,7 @@ from nbassay.course.folder import Course
 from nbassay.errors import Refusal
 from nbassay.files import visible_files
 from nbassay.grading.autograde import Options, autograde
+from nbassay.grading.papers import paper_of
 from nbassay.grading.simulate import simulate
 
 distributed = pytest.importorskip("distributed")
@@ -124,6 +125,17 @@ def test_student_code_cannot_reach_the_scheduler(course, dask):
     autograde(course, EXAMPLE, Options("ada", sandboxed=False, scheduler=dask.address))
     assert "gotthrough" in graded.read_text()  # so it was the sandbox that stopped it
     assert not dask.batches()
+
+
+def test_a_worker_clears_up_after_a_command_that_vanished(course, dask):
+    from nbassay.grading.cluster.client import Cluster
+
+    dask.worker("one", "--nthreads", "1", "--no-nanny")
+    dask.client.run(exec, "import nbassay.grading.cluster.outpost as o; o.IDLE_SECONDS = 4", {})
+    cluster = Cluster(dask.address, paper_of(course, EXAMPLE), sandboxed=True)
+    assert dask.batches()
+    cluster.client.close()
+    until(lambda: not dask.batches())
 
 
 def test_an_unfit_worker_is_refused_before_any_mark(course, dask, tmp_path):

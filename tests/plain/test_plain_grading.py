@@ -219,6 +219,18 @@ def change_test(root, source):
         db.execute("update source_cell set source = ? where name = 'test_total'", [source])
 
 
+@pytest.mark.parametrize(
+    ("test", "score"),
+    [("total([]) > 0", 2), ("import logging; logging.error('x'); total([1, 1]) - 1", None)],
+)
+def test_only_an_odd_value_is_excused_by_the_solution_giving_it_too(root, test, score):
+    change_test(root, test)
+    hand_in(root, "ada", work(root, total=WRONG))
+    course = Course.find(root)
+    autograde(course, NAME, Options())
+    assert scores(course, "ada")["test_total"] == score
+
+
 def test_a_file_that_students_were_not_given_is_only_in_the_tested_run(root):
     (root / NAME / "source" / "expected.txt").write_text(SECRET)
     change_test(root, "big = [int(open('expected.txt').read())]")

@@ -120,6 +120,11 @@ class Cluster(Pool):
                 f"that {KEPT}"
             ) from error
         except Exception as error:
+            if isinstance(error, ImportError) or isinstance(error.__cause__, ImportError):
+                raise Refusal(
+                    f"The scheduler or a worker lacks a module ({error.__cause__ or error}). "
+                    f"Install this version of nbassay there {KEPT}"
+                ) from error
             is_lost = isinstance(error, CancelledError | distributed.comm.CommClosedError)
             if not is_lost and self.client.status == "running":
                 raise

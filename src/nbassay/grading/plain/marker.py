@@ -119,7 +119,7 @@ class Marker:
         result.score, result.note = reading.score, reading.detail
         if reading.score == part.points:
             return
-        if reading.score is None and reading == self.read_master(result.notebook, part):
+        if reading.value and reading == self.read_master(result.notebook, part):
             result.score, result.note = part.points, ""  # it is how this test says "passed"
         elif reading.score is not None and part.id not in runs.work.attempts:
             result.message = UNANSWERED

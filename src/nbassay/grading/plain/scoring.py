@@ -19,6 +19,7 @@ class Reading:
     score: float | None  # None: the outputs do not say
     detail: str = ""  # for staff alone, since it may quote a hidden test
     error: str = ""  # the name of the error that failed the test
+    value: str = ""  # what the cell ended with, if that is not a score
 
 
 def read_test(ran: Ran, position: int, source: str, points: float, harmless: str) -> Reading:
@@ -44,7 +45,9 @@ def _is_complaint(output: Output, harmless: str) -> bool:
 
 
 def _partial_credit(text: str, points: float) -> Reading:
-    unclear = Reading(None, f"The test cell's value is {text:.100}, which is not a score.")
+    unclear = Reading(
+        None, f"The test cell's value is {text:.100}, which is not a score.", "", text
+    )
     wrapped = WRAPPED_NUMBER.fullmatch(text)
     try:
         score = float(wrapped[1] if wrapped else text)
