@@ -180,6 +180,21 @@ def test_outputs():
     assert not any(gone in page for gone in ("<svg", "ran()", "<style", "diagram"))
 
 
+def test_a_figure_cannot_leave_its_tag():
+    page = CellRenderer().outputs([{"data": {"image/png": '" onerror="1'}}])
+    assert 'src="data:image/png;base64,&quot; onerror=&quot;1">' in page
+
+
+def test_long_formulas_are_split_where_they_may_wrap():
+    page = markup.markdown(r"$$a = b \qquad c$$")
+    assert page.count("<mrow>") == 3
+
+
+def test_formulas_in_code_are_typeset():
+    page = markup.typed_formulas('f = r"$x^2$"\ng = r"""\ny_1\n"""\nname = "x^2"')
+    assert page.count("<math") == 2 and "<msup>" in page and "<msub>" in page
+
+
 def test_code_is_highlighted_and_escaped():
     page = markup.python("if a < 1: print('</pre>')")
     assert '<span class="keyword">if</span> a &lt; ' in page and page.count("</pre>") == 1

@@ -1,5 +1,6 @@
 """A notebook's cells and outputs as HTML."""
 
+import html
 import re
 from collections.abc import Iterable
 from typing import Any
@@ -47,7 +48,7 @@ class CellRenderer:
 
     def _bundle(self, data: dict[str, Any]) -> Markup:
         if address := markup.picture_address(data):
-            return Markup('<img alt="Figure" src="{}">').format(address)
+            return Markup(f'<img alt="Figure" src="{html.escape(address)}">')
         # Other HTML, such as an estimator's diagram, is a jumble without its scripts and styles.
         page, text = joined(data.get("text/html")), joined(data.get("text/plain"))
         needs_styles = "<style" in page and 'class="dataframe"' not in page and "Styler" not in text

@@ -177,7 +177,7 @@ class _Writer:
             is_safe = is_tested or not marks.get("grade")
             return renderer.outputs(cell.get("outputs", ()) if is_safe else ())
         kind = "cell own" if is_own else "cell"
-        return Markup('<div class="{}">{}</div>').format(kind, renderer.cell(cell))
+        return Markup(f'<div class="{kind}">{renderer.cell(cell)}</div>')
 
 
 def _read_stamps(index: Path) -> dict[str, str]:

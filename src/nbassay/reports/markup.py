@@ -203,7 +203,7 @@ class _Renderer(RendererHTML):
 def _screen_attribute(tag: str, attribute: str, value: str) -> str | None:
     if attribute == "href" and not re.match("(?i)https?://|mailto:", value):
         return None
-    return re.sub("[<>]", "", value)  # so that IMG finds whole tags, and nothing else
+    return value.replace("<", "").replace(">", "")  # so that IMG finds whole tags
 
 
 PARSER = MarkdownIt("commonmark", renderer_cls=_Renderer).enable(["table", "strikethrough"])
