@@ -1,12 +1,14 @@
-"""A small released assignment, written out by hand, and a bare runner for work on it."""
+"""A small released assignment, written out by hand, with ways to make and run work on it."""
 
 import contextlib
+import copy
 import io
 
+import damage
 import nbformat
 from nbgrader.utils import compute_checksum
 
-from nbassay.course.assignment import Assignment
+from nbassay.course.assignment import Assignment, Role
 
 STUB = "*Replace this text with your answer.*"
 HASH = "ab" * 32
@@ -92,3 +94,60 @@ def passed(work):
             if cell.id in work.attempts and eval(TESTS[cell.id], names):
                 right.add(cell.id)
     return right
+
+
+PROSE = "The heaviest load pulls the mean up."
+SPRINGS = assignment_of()
+SOLVED = {cell.id: cell.solution for cell in SPRINGS.cells}
+RELEASED = {cell.id: cell.source for cell in SPRINGS.cells}
+ALL = set(TESTS)
+
+
+def finished(assignment=SPRINGS, **sources):
+    notebook = damage.Damager(assignment, None).finish()
+    for cell in notebook["cells"]:
+        cell["source"] = sources.get(cell["id"], cell["source"])
+    return notebook
+
+
+def untouched(**sources):
+    return finished(**RELEASED | sources)
+
+
+def cell_of(notebook, name):
+    return next(cell for cell in notebook["cells"] if cell.get("id") == name)
+
+
+def adding(notebook, after, source, kind="code", like=None):
+    cell = {"cell_type": kind, "source": source, "metadata": {}}
+    cell["metadata"] = copy.deepcopy(cell_of(notebook, like)["metadata"]) if like else {}
+    notebook["cells"].insert(notebook["cells"].index(cell_of(notebook, after)) + 1, cell)
+    return notebook
+
+
+def without(notebook, *names):
+    return notebook | {"cells": [cell for cell in notebook["cells"] if cell.get("id") not in names]}
+
+
+def stripped(notebook):
+    cells = [{key: cell[key] for key in ("cell_type", "source")} for cell in notebook["cells"]]
+    return {"cells": cells}
+
+
+def answer(work, part):
+    return "\n".join(work.cells[at].source for at in work.attempts[part])
+
+
+def said(work, words):
+    return any(words in note for note in work.notes)
+
+
+def assert_whole(work):
+    assert [cell.id for cell in work.cells if cell.id] == list(RELEASED)
+    for cell in work.cells:
+        if cell.id and SPRINGS.by_id[cell.id].role in (Role.SUPPLIED, Role.CHECK):
+            assert (cell.type, cell.source) == (SPRINGS.by_id[cell.id].type, RELEASED[cell.id])
+    assert passed(work) == ALL
+    assert not work.unseen & ALL
+    for part in ("why", "found", "limits"):
+        assert all(line in answer(work, part) for line in SOLVED[part].split("\n"))
