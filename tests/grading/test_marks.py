@@ -200,6 +200,16 @@ def test_a_fixture_may_call_the_student_and_a_test_may_expect_an_error(course):
     assert [scores(course, student)["error"] for student in ("a", "b", "lenient")] == [3, 3, 0]
 
 
+def test_a_figure_from_another_library_is_for_a_person(course):
+    with (course.tests("example") / "test_example.py").open("a") as tests:
+        tests.write(
+            '\n@pytest.mark.part("fit")\ndef test_figures(figures):\n    assert not figures'
+        )
+    plotly = "open('plotly.py', 'w').close()\nimport plotly"
+    graded_class(course, {"plain": {}, "other": {"fit_answer": f"{FIT}\n{plotly}"}}, "--jobs=1")
+    assert (scores(course, "plain")["fit"], scores(course, "other")["fit"]) == (3, None)
+
+
 def test_a_test_that_the_master_fails_stops_grading(course):
     graded_class(course, {"right": {}})
     replace_in(course.tests("example") / "test_example.py", "reference.slope,", "1.0,")

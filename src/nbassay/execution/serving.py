@@ -18,6 +18,8 @@ from nbassay.execution import wire
 from nbassay.execution.shell import Shell
 from nbassay.execution.values import TooLarge, WouldConsume, decode, encode
 
+OTHER_PLOTTERS = {"plotly", "bokeh", "altair"}
+
 
 def fork() -> int:
     """As os.fork, which would reseed `random` and so undo a notebook's seed."""
@@ -141,7 +143,10 @@ class Server:
         if kind == "figures":
             from nbassay.execution.figures import describe  # it imports matplotlib
 
-            return [describe(f) for position in subject for f in self.figures.get(position, [])]
+            shown = [figure for position in subject for figure in self.figures.get(position, [])]
+            if not shown and sys.modules.keys() & OTHER_PLOTTERS:
+                raise NotImplementedError  # a person looks at it
+            return [describe(figure) for figure in shown]
         if kind == "evaluate":
             return eval(subject.strip(), dict(self.names))
         value = self.names[subject]

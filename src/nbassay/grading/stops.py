@@ -144,6 +144,6 @@ class View:
         elif blamed := [name for name in MACHINE_ERRORS if name in raised]:
             base, problem = Undecided, f"raised {blamed[0]}{when}, perhaps because of the grader"
         elif kind == "figures":
-            base = Undecided
+            base, problem = Undecided, "has a figure that the grader cannot read"
         also = (getattr(builtins, named),) if named and named != "MemoryError" else ()
         return type(base.__name__, (base, *also), {})(f"{what} {problem}.")  # for pytest.raises
