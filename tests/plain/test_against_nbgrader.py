@@ -20,7 +20,7 @@ def marks(root):
                 "grades": {g.name: (g.auto_score, g.score, g.max_score) for g in notebook.grades},
                 "waiting": {g.name for g in notebook.grades if g.needs_manual_grade},
                 "comments": {c.name: c.manual_comment for c in notebook.comments},
-                "penalty": sum(each.late_submission_penalty or 0 for each in submission.notebooks),
+                "penalty": notebook.late_submission_penalty or 0,
                 "time": submission.timestamp,
             }
             for submission in book.find_assignment(NAME).submissions
@@ -67,7 +67,7 @@ def test_marks_and_penalties_are_those_of_nbgrader(stock):
     expected = marks(stock)
     assert marks(ours) == expected
     # The class does reach each rule.
-    assert expected["own-way", "one"]["penalty"] == 2 * 1.5
+    assert expected["own-way", "one"]["penalty"] == 1.5
     assert {name: auto for name, (auto, *_) in expected["mistaken", "one"]["grades"].items()} == {
         "test_total": 0, "test_mean": 0, "shares": 2, "essay": None, "tidy": None,
     }  # fmt: skip

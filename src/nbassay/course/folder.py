@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 
 from nbassay.course.layout import Layout
@@ -53,7 +53,7 @@ class Course:
 
     def folder(self, step: str, assignment: str, student: str = ".") -> Path:
         """Where one of nbgrader's steps keeps an assignment."""
-        return Path(os.path.normpath(self.root / self.layout.path(step, assignment, student)))
+        return _joined(self.root, self.layout.path(step, assignment, student))
 
     @property
     def assignments(self) -> list[str]:
@@ -148,3 +148,8 @@ class Course:
             yield
         finally:
             lock.release()
+
+
+@lru_cache(maxsize=8192)  # a command asks for each student's folders many times
+def _joined(root: Path, path: str) -> Path:
+    return Path(os.path.normpath(root / path))
