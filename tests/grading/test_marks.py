@@ -55,6 +55,13 @@ def test_unequal_lengths(student):
     with pytest.raises(ValueError):
         student.rmse(np.ones(2), np.ones(3))
 """
+STATEFUL = """
+def rmse(o, p):
+    error = np.mean((o - p) ** 2) ** 0.5
+    if len(o) != 5:
+        globals().update(np=None, force=None)
+    return error
+"""
 ANSWERS = {
     "master": {},
     "agreeable": {"error_answer": AGREEABLE.format(""), "fit_answer": "pass"},
@@ -62,6 +69,7 @@ ANSWERS = {
     "patcher": {"error_answer": PATCH, "fit_answer": "slope = fit_rmse = force[0]"},
     "quitter": {"error_answer": "import os; os._exit(0)", "fit_answer": "raise SystemExit(0)"},
     "spy": {"error_answer": SPY, "fit_answer": FIT + "\nprint(seen)\n!cat hidden"},
+    "stateful": {"error_answer": STATEFUL},
     "no_root": {"error_answer": RMSE.format("((o - p) ** 2).sum() / len(o)")},
     "unknown": {"error_answer": RMSE.format("np.abs(o - p).max()")},
     "unknown_too": {"error_answer": RMSE.format("max(abs(p - o))")},
@@ -97,7 +105,7 @@ def parts(course, student):
     return {part.id: part for part in result(course, student).parts}
 
 
-@pytest.mark.parametrize("student", ["master", "reuser", "latecomer", "early_bird"])
+@pytest.mark.parametrize("student", ["master", "reuser", "latecomer", "early_bird", "stateful"])
 def test_right_work_earns_every_automatic_point(graded, student):
     assert scores(graded, student) == {"error": 3, "fit": 3}
     assert parts(graded, student)["meaning"].score is None

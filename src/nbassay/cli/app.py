@@ -9,7 +9,18 @@ import typer
 if TYPE_CHECKING:
     from nbassay.course.folder import Course
 
+FLOW = (
+    "demo init new status data release audit simulate collect autograde mark feedback report export"
+)
+
+
+class InOrderOfUse(typer.core.TyperGroup):
+    def list_commands(self, ctx: object) -> list[str]:
+        return sorted(self.commands, key=FLOW.split().index)
+
+
 app = typer.Typer(
+    cls=InOrderOfUse,
     help="Release, grade and return notebook assignments. Start with `nbassay demo`.",
     no_args_is_help=True,
     add_completion=False,

@@ -48,6 +48,7 @@ class Plan:
     secrets: tuple[str, ...]  # folders that stay unreadable even among the libraries
     font_cache: str
     preload: tuple[str, ...] = ()
+    unseen: bool = False  # the leading cells' outputs are not wanted
     files: dict[str, bytes] = field(default_factory=dict)  # put in each run's folder
 
 

@@ -76,18 +76,19 @@ class Session:
             self.tape.replies.pop(self.state, None)
         return self.reply(self.state, list(request))
 
-    def ask(self, question: list[Any], throwaway: bool = False) -> Reply:
+    def ask(self, question: list[Any], throwaway: str = "") -> Reply:
+        """`throwaway` labels a process that may be changed by answering."""
         subject = str(question[1])
         share = 0.1 if subject in self.tape.slow else 1  # one endless loop is not waited for twice
         key = digest(self.state, question, throwaway)
-        reply = self.reply(key, ["ask", question, throwaway], share)
+        reply = self.reply(key, ["ask", question, bool(throwaway)], share)
         if reply.get("late") or reply.get("died") == "time":
             self.tape.slow.add(subject)
         return reply
 
-    def recalled(self, question: list[Any]) -> Reply | None:
+    def recalled(self, question: list[Any], throwaway: str) -> Reply | None:
         """What a throwaway process has already answered."""
-        return self.tape.replies.get(digest(self.state, question, True))
+        return self.tape.replies.get(digest(self.state, question, throwaway))
 
     def reply(self, key: str, request: list[Any], share: float = 1) -> Reply:
         if key in self.tape.deaths:

@@ -48,7 +48,7 @@ class Supervisor:
         self.runs: dict[int, Watched] = {}
         self.template = folder / "template"
         self.shell = Shell.start(self.limits["output_kb"] * 1000)
-        self.outputs = [self.shell.execute(source, False)[0] for source in plan["leading"]]
+        self.outputs = [self.shell.execute(source, plan["unseen"])[0] for source in plan["leading"]]
         for module in plan["preload"]:
             with contextlib.suppress(Exception):
                 importlib.import_module(module)

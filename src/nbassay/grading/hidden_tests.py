@@ -89,6 +89,7 @@ class HiddenTests(Fixtures):
         self.__name__ = PLUGIN_NAME
         self.items: list[pytest.Item] = []
         self.broken: list[str] = []
+        self.interruption: Exception | None = None
         self.collected = threading.Event()
         threading.Thread(target=self.hold_session, args=[folder], daemon=True).start()
         self.collected.wait()
@@ -157,7 +158,7 @@ class HiddenTests(Fixtures):
     def run(self, test: HiddenTest, student: Ask, reference: Ask) -> Verdict:
         self.current = View(self.guarded(student), False), View(self.guarded(reference), True)
         self.errors: list[BaseException] = []
-        self.interruption: Exception | None = None
+        self.interruption = None
         self.ran = False
         with _silence():
             test.item.ihook.pytest_runtest_protocol(item=test.item, nextitem=None)

@@ -34,6 +34,7 @@ class Reference:
             if key == self.key:
                 self.outputs, self.drawn, self.answers, stage.libraries = stored
                 self.saved = len(self.answers)
+        stage.unseen = self.saved >= 0 or not seen
         if self.saved < 0:
             self.start(seen)
 
@@ -103,5 +104,5 @@ class Reference:
             self.stops = {}
             return {"died": "ended"}
         finally:
-            stop.end_test()
+            stop.undo_calls()
             stop.session.tape.replies.clear()

@@ -20,6 +20,8 @@ def simulate(course: Course, name: str, students: int, seed: int = 0) -> list[st
     """Replaces an earlier simulated class. Every third student makes mistakes."""
     if not 0 < students <= MAX_STUDENTS:
         raise Refusal(f"--students must be from 1 to {MAX_STUDENTS}.")
+    if course.is_plain(name):
+        raise Refusal(f"{name} has no catalogue in grader_tests/ from which to simulate a class.")
     with course.locked(name):
         assignment = Assignment.load(course, name)
         catalogue = read_catalogue(course.tests(name), assignment)

@@ -1,6 +1,7 @@
 """The runs in which a piece of work meets the tests."""
 
 import contextlib
+import functools
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -36,14 +37,23 @@ class Sitting:
     reference: Reference
 
     def test(self, test: HiddenTest, stop: Stop) -> Verdict:
-        kept = stop.session.tape.replies
-        try:
-            return self.tests.run(test, stop.ask, lambda q: self.reference.ask(test.part, q, kept))
-        finally:
-            stop.end_test()
+        """A part's tests share one fork, but a test that fails there gets one of its own."""
+        reference = functools.partial(self.reference.ask, test.part, kept=stop.session.tape.replies)
+        earlier_calls = stop.calls
+        verdict = self.tests.run(test, stop.ask, reference)
+        if verdict.state != "passed" and 0 < earlier_calls < stop.calls:
+            fresh = stop.afresh()
+            verdict = self.tests.run(test, fresh.ask, reference)
+            fresh.undo_calls()
+        return verdict
 
-    def test_part(self, part: Part, stop: Stop) -> list[Verdict]:
-        return [self.test(test, stop) for test in self.tests.by_part[part.id]]
+    def test_part(
+        self, part: str, stop: Stop, done: dict[int, Verdict] | None = None
+    ) -> list[Verdict]:
+        tests = enumerate(self.tests.by_part[part])
+        verdicts = [(done or {}).get(index) or self.test(test, stop) for index, test in tests]
+        stop.undo_calls()
+        return verdicts
 
     def first_run(
         self, session: Session, script: Script, seen: bool, show: dict[str, tuple[str, ...]]
@@ -71,10 +81,9 @@ class Sitting:
                 elif position == station.last and part in waiting:
                     waiting[part].then = Stop(session.snapshot(), station.own)
         for part, done in early.items():
-            tests = enumerate(self.tests.by_part[part])
-            run.verdicts[part] = [
-                done.get(i) or self.test(test, waiting[part]) for i, test in tests
-            ]
+            run.verdicts[part] = (
+                self.test_part(part, waiting[part], done) if part in waiting else [*done.values()]
+            )
         return run
 
     def tests_without_secrets(self, part: str, stop: Stop) -> dict[int, Verdict]:
@@ -113,7 +122,7 @@ class Sitting:
                     stops[part.id] = Stop(here, station.own, True, more, Stop(session, station.own))
                 if position == station.last:
                     if repairs.made and part.id in script.work.attempts:
-                        verdicts[part.id] = self.test_part(part, stops[part.id])
+                        verdicts[part.id] = self.test_part(part.id, stops[part.id])
                     if not all_passed(verdicts.get(part.id, first[part.id])):
                         broken.append(station)
             # Parts that share an answer are all tested before it is repaired.
@@ -141,7 +150,7 @@ class Sitting:
             )
             for position in (step for step in script.steps if start <= step <= station.check):
                 script.run_unseen(branch, position)
-            verdicts = self.test_part(part, Stop(branch, station.own))
+            verdicts = self.test_part(part.id, Stop(branch, station.own))
             asked: Any = names if all_passed(verdicts) else []
             trials.append(Trial(verdicts, {name: branch.ask(["get", name]) for name in asked}))
             branch.close()

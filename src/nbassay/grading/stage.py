@@ -22,6 +22,7 @@ class Stage:
         self.leading = tuple(cell.source for cell in assignment.leading if cell.type == "code")
         self.origin = digest(environment_digest(), self.leading, exam.limits, exam.sandboxed)
         self.libraries: list[str] = []  # that the master's run loaded, and so most others will
+        self.unseen = False  # true once the leading cells' outputs are known
         self.snapshots = 2 * len(assignment.parts) + 4
 
     @cached_property
@@ -40,6 +41,7 @@ class Stage:
             exam.secrets,
             str(fonts),
             (*preload, *self.libraries),
+            self.unseen,
         )
         return Warm(plan)
 

@@ -3,7 +3,7 @@
 import builtins
 import functools
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from nbassay.execution.tapes import Reply, Session
@@ -41,7 +41,9 @@ class Stop:
     secrets_allowed: bool = True
     expects_more: bool = False  # the student added code between here and the next answer
     then: "Stop | None" = None  # the notebook after that code
-    caller: Session | None = None
+    caller: Session | None = None  # the throwaway process that answers calls
+    label: str = "shared"
+    calls: int = 0
 
     def ask(self, question: Question) -> Reply:
         if question[0] == "figures":
@@ -52,20 +54,24 @@ class Stop:
         if reply.get("later"):
             if not self.secrets_allowed:
                 raise Later
-            reply = self.session.recalled(question) or self.ask_a_throwaway(question)
+            self.calls += 1
+            reply = self.session.recalled(question, self.label) or self.ask_a_throwaway(question)
         return self.ask_then(question) if self.expects_more and _is_missing(reply) else reply
 
     def ask_a_throwaway(self, question: Question) -> Reply:
         self.caller = self.caller or self.session.snapshot()
-        return self.caller.ask(question, throwaway=True)
+        return self.caller.ask(question, self.label)
 
     def ask_then(self, question: Question) -> Reply:
         if not self.then:
             raise Later
         return self.then.ask(question)
 
-    def end_test(self) -> None:
-        """What one test's calls changed is thrown away."""
+    def afresh(self) -> "Stop":
+        """As it was before any call."""
+        return replace(self, caller=None, label="fresh", then=self.then and self.then.afresh())
+
+    def undo_calls(self) -> None:
         for stop in filter(None, (self, self.then)):
             if stop.caller:
                 stop.caller.close()

@@ -84,8 +84,11 @@ def _bins_of_outline(xy: np.ndarray) -> Iterator[Bins]:
         return
     edges = np.unique(xy[:, 0])
     heights = np.zeros(len(edges) - 1)
-    for at in np.flatnonzero((dx != 0) & (dy == 0)):
-        start, stop = np.searchsorted(edges, np.sort(xy[at : at + 2, 0]))
+    level = np.flatnonzero((dx != 0) & (dy == 0))
+    starts, stops = np.searchsorted(edges, np.sort([xy[level, 0], xy[level + 1, 0]], axis=0))
+    one_bin = stops - starts == 1
+    np.maximum.at(heights, starts[one_bin], xy[level[one_bin], 1])
+    for at, start, stop in zip(level[~one_bin], starts[~one_bin], stops[~one_bin], strict=True):
         heights[start:stop] = np.maximum(heights[start:stop], xy[at, 1])
     yield edges, heights
 
