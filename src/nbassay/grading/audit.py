@@ -1,5 +1,6 @@
 """Proving that the tests mark rightly, by grading work whose right mark is known."""
 
+import itertools
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -43,7 +44,10 @@ def audit_release(grader: Any) -> Finding:
 
 
 def audit_entry(grader: Any, entry: Entry) -> Finding:
-    parts = _automatic(_graded(grader, solved(grader.assignment, entry.edited)))
+    assignment: Assignment = grader.assignment
+    answers = next(part.answers for part in assignment.parts if part.id == entry.part)
+    above = itertools.takewhile(lambda part: part.answers != answers, assignment.parts)
+    parts = _automatic(_graded(grader, solved(assignment, entry.edited), *(p.id for p in above)))
     own = next(part for part in parts if part.id == entry.part)
     kept = [part for part in parts if part is not own or entry.kind == "alternative"]
     problems = [_loss(part) for part in kept if part.score != part.max]
@@ -76,8 +80,8 @@ def _mistake_problems(grader: Any, entry: Entry, own: PartResult) -> list[str]:
     return []
 
 
-def _graded(grader: Any, work: Work) -> Result:
-    return grader.grade(work, None, seen=False).result
+def _graded(grader: Any, work: Work, *trusted: str) -> Result:
+    return grader.grade(work, None, seen=False, trusted=trusted).result
 
 
 def _automatic(result: Result) -> list[PartResult]:

@@ -74,9 +74,12 @@ class Grader:
             self.known[part.id] = [*map(Symptoms.of, entries, [t.verdicts for t in trials])]
         return self.known[part.id]
 
-    def grade(self, work: Work, label: str | None, seen: bool = True) -> Graded:
+    def grade(
+        self, work: Work, label: str | None, seen: bool = True, trusted: tuple[str, ...] = ()
+    ) -> Graded:
         """`label` names the recordings of this work's runs."""
-        script, sitting, play = Script(self.assignment, work), self.sitting, self.stage.play
+        script, play = Script(self.assignment, work), self.stage.play
+        sitting = replace(self.sitting, trusted=trusted)
         first = play(
             label and f"1 {label}", lambda s: sitting.first_run(s, script, seen, self.show)
         )

@@ -35,6 +35,7 @@ class Trial:
 class Sitting:
     tests: HiddenTests
     reference: Reference
+    trusted: tuple[str, ...] = ()  # for the audit: parts above an edit, which are the master's own
 
     def test(self, test: HiddenTest, stop: Stop) -> Verdict:
         """A part's tests share one fork, but a test that fails there gets one of its own."""
@@ -89,6 +90,9 @@ class Sitting:
     def tests_without_secrets(self, part: str, stop: Stop) -> dict[int, Verdict]:
         verdicts = {}
         for index, test in enumerate(self.tests.by_part[part]):
+            if part in self.trusted:
+                verdicts[index] = Verdict(test.item.nodeid, test.weight, "passed")
+                continue
             with contextlib.suppress(Later):
                 verdicts[index] = self.test(test, stop)
         return verdicts
