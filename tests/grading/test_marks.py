@@ -62,6 +62,7 @@ def rmse(o, p):
         globals().update(np=None, force=None)
     return error
 """
+OWN_HELPER = FIT + "\nfit_rmse = 0\nfit_rmse = rmse(force, slope * weights)"
 ANSWERS = {
     "master": {},
     "agreeable": {"error_answer": AGREEABLE.format(""), "fit_answer": "pass"},
@@ -84,6 +85,8 @@ ANSWERS = {
         "fit_answer": "slope = ...  # TODO\nfit_rmse = ...  # TODO",
     },
     "trivial": {"error_answer": RMSE.format("0.0"), "fit_answer": SLOPE + "\nfit_rmse = 0 * slope"},
+    "own_helper": {"error_answer": "1 / 0\nweights = extension", "fit_answer": OWN_HELPER},
+    "own_typo": {"error_answer": "1 / 0", "fit_answer": "slope = froce / extension"},
     "typist": {"fit_answer": "slope = 2.06969697\nfit_rmse = rmse(force, slope * extension)"},
     "wrong_typist": {"fit_answer": "slope = 3.0\nfit_rmse = 1.0"},
 }
@@ -136,6 +139,11 @@ def test_one_mistake_costs_its_points_once(graded, student):
 def test_follow_through_keeps_a_part_s_own_mistake(graded):
     assert scores(graded, "two_mistakes") == {"error": 0, "fit": 1}
     assert "wrong sign" in parts(graded, "two_mistakes")["fit"].message
+
+
+def test_code_that_cannot_run_on_the_master_s_answer_is_for_a_person(graded):
+    assert scores(graded, "own_helper") == {"error": 0, "fit": None}
+    assert scores(graded, "own_typo") == {"error": 0, "fit": 0}
 
 
 def test_the_solution_never_marks_itself(graded):

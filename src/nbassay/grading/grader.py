@@ -85,9 +85,7 @@ class Grader:
         )
         second = {}
         if worth_retrying(script, first.verdicts):
-            second = play(
-                label and f"2 {label}", lambda s: sitting.second_run(s, script, first.verdicts)
-            )
+            second = play(label and f"2 {label}", lambda s: sitting.second_run(s, script, first))
         results = {part.id: _outline(part, script, first) for part in self.assignment.parts}
         for station in script.stations:
             part = station.part.id

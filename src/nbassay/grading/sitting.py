@@ -11,11 +11,16 @@ from nbassay.execution.tapes import Reply, Session
 from nbassay.grading.exam import solved
 from nbassay.grading.hidden_tests import HiddenTest, HiddenTests
 from nbassay.grading.reference import Reference
-from nbassay.grading.script import Script, Station, outputs_of
+from nbassay.grading.script import Script, Station, errors, outputs_of
 from nbassay.grading.stops import Later, Stop
 from nbassay.grading.verdicts import Verdict, all_passed
 
 Verdicts = dict[str, list[Verdict]]  # by part
+UNREPAIRED = "An earlier mistake may have spoilt this part, and it could not be repaired."
+CLASH = (
+    "With the master's earlier answers in place of the student's, this part's code raises a new "
+    "error. It may rely on the names or types of the student's own."
+)
 
 
 @dataclass
@@ -108,17 +113,20 @@ class Sitting:
             return outputs + pictures
         return outputs + outputs_of(session.do("draw"))
 
-    def second_run(self, session: Session, script: Script, first: Verdicts) -> Verdicts:
+    def second_run(self, session: Session, script: Script, run: FirstRun) -> Verdicts:
         """Follow-through: a failed part is repaired from the master before the next is tried."""
+        first = run.verdicts
         failed = [s for s in script.stations if not all_passed(first[s.part.id])]
         retried = worth_retrying(script, first)
         repairs = Repairs(session, script)
         verdicts: Verdicts = {}
         stops: dict[str, Stop] = {}
         broken: list[Station] = []
+        newly_failing: set[int] = set()
         stations = [s for s in script.stations if failed[0].check <= s.check <= retried[-1].check]
         for position in (step for step in script.steps if step <= retried[-1].last):
-            script.run_unseen(session, position)
+            if _failures(script.run_unseen(session, position)) - _failures(run.outputs[position]):
+                newly_failing.add(position)
             for station in stations:
                 part, more = station.part, station.last > station.check
                 if position == station.check:
@@ -127,13 +135,16 @@ class Sitting:
                 if position == station.last:
                     if repairs.made and part.id in script.work.attempts:
                         verdicts[part.id] = self.test_part(part.id, stops[part.id])
+                        if newly_failing.intersection(station.own):
+                            verdicts[part.id] = _doubted(verdicts[part.id], CLASH)
                     if not all_passed(verdicts.get(part.id, first[part.id])):
                         broken.append(station)
             # Parts that share an answer are all tested before it is repaired.
             ahead = {s.part.answers for s in stations if s.last > position}
             if ahead and broken and broken[-1].part.answers not in ahead:
                 if not repairs.make(broken[0].part, position):
-                    return verdicts | _undecided(retried, verdicts, first)
+                    left = (station.part.id for station in retried)
+                    return {part: _doubted(first[part], UNREPAIRED) for part in left} | verdicts
                 broken = []
         return verdicts
 
@@ -168,10 +179,14 @@ def worth_retrying(script: Script, first: Verdicts) -> list[Station]:
     return [station for station in later if station.part.id in script.work.attempts]
 
 
-def _undecided(retried: list[Station], done: Verdicts, first: Verdicts) -> Verdicts:
-    why = "An earlier mistake may have spoilt this part, and it could not be repaired."
-    left = [station.part.id for station in retried if station.part.id not in done]
-    return {p: [replace(v, state="undecided", message=why) for v in first[p]] for p in left}
+def _failures(outputs: list[Output]) -> set[str]:
+    return {f"{error['ename']}: {error['evalue']}" for error in errors(outputs)}
+
+
+def _doubted(verdicts: list[Verdict], why: str) -> list[Verdict]:
+    return [
+        replace(v, state="undecided", message=why) if v.state == "failed" else v for v in verdicts
+    ]
 
 
 @dataclass
