@@ -49,7 +49,7 @@ def seen(cell):
                 shown.append((picture.size, hash(picture.tobytes())))
             else:
                 shown.append(re.sub(r"0x[0-9a-f]+", "", "".join(value)))
-    return text, shown
+    return re.sub(r"\b(\de-1[5-9]|0e\+00)", "rounding error", text), shown
 
 
 @each_assignment

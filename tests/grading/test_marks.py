@@ -86,6 +86,7 @@ ANSWERS = {
     },
     "trivial": {"error_answer": RMSE.format("0.0"), "fit_answer": SLOPE + "\nfit_rmse = 0 * slope"},
     "own_helper": {"error_answer": "1 / 0\nweights = extension", "fit_answer": OWN_HELPER},
+    "lost_helper": {"error_answer": "1 / 0\nw = force", "fit_answer": f"force = w\n{FIT}"},
     "own_typo": {"error_answer": "1 / 0", "fit_answer": "slope = froce / extension"},
     "typist": {"fit_answer": "slope = 2.06969697\nfit_rmse = rmse(force, slope * extension)"},
     "wrong_typist": {"fit_answer": "slope = 3.0\nfit_rmse = 1.0"},
@@ -143,6 +144,7 @@ def test_follow_through_keeps_a_part_s_own_mistake(graded):
 
 def test_code_that_cannot_run_on_the_master_s_answer_is_for_a_person(graded):
     assert scores(graded, "own_helper") == {"error": 0, "fit": None}
+    assert scores(graded, "lost_helper") == {"error": 0, "fit": None}
     assert scores(graded, "own_typo") == {"error": 0, "fit": 0}
 
 

@@ -56,6 +56,7 @@ class Formatter(DisplayFormatter):
 class Shell(InteractiveShell):
     displayhook_class = Type(ResultHook)
     display_pub_class = Type(Publisher)
+    kernel = None  # pandas lays tables out for a notebook if this exists
     text_limit = 0
     unseen = False  # nobody will see this cell's outputs
     collector: Collector

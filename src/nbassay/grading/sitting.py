@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from nbassay.course.assignment import Part, Role
+from nbassay.course.code import bound_names, parse
 from nbassay.execution.outputs import Output
 from nbassay.execution.tapes import Reply, Session
 from nbassay.grading.exam import solved
@@ -18,7 +19,7 @@ from nbassay.grading.verdicts import Verdict, all_passed
 Verdicts = dict[str, list[Verdict]]  # by part
 UNREPAIRED = "An earlier mistake may have spoilt this part, and it could not be repaired."
 CLASH = (
-    "With the master's earlier answers in place of the student's, this part's code raises a new "
+    "With the master's earlier answers in place of the student's, this part's code raises an "
     "error. It may rely on the names or types of the student's own."
 )
 
@@ -125,7 +126,9 @@ class Sitting:
         newly_failing: set[int] = set()
         stations = [s for s in script.stations if failed[0].check <= s.check <= retried[-1].check]
         for position in (step for step in script.steps if step <= retried[-1].last):
-            if _failures(script.run_unseen(session, position)) - _failures(run.outputs[position]):
+            failures = _failures(script.run_unseen(session, position))
+            known = _failures(run.outputs[position])
+            if failures - known or (failures and failures & _lost_names(script, position)):
                 newly_failing.add(position)
             for station in stations:
                 part, more = station.part, station.last > station.check
@@ -181,6 +184,13 @@ def worth_retrying(script: Script, first: Verdicts) -> list[Station]:
 
 def _failures(outputs: list[Output]) -> set[str]:
     return {f"{error['ename']}: {error['evalue']}" for error in errors(outputs)}
+
+
+def _lost_names(script: Script, position: int) -> set[str]:
+    """The errors of using a name that an earlier cell of the student's failed to define."""
+    earlier = (parse(script.work.cells[step].source) for step in script.steps if step < position)
+    names = (name for tree in earlier if tree for name in bound_names(tree))
+    return {f"NameError: name '{name}' is not defined" for name in names}
 
 
 def _doubted(verdicts: list[Verdict], why: str) -> list[Verdict]:
