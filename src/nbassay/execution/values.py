@@ -70,17 +70,17 @@ class _Encoder:
         self.spend(16)
         if depth > MAX_DEPTH:
             raise TooLarge
-        if value is None:
-            return None
-        if isinstance(value, bool | np.bool_):
-            return bool(value)
-        if isinstance(value, numbers.Integral):
-            return int(value) if int(value).bit_length() < 1000 else ["opaque"]
-        if isinstance(value, numbers.Real | Decimal):
-            return float(value)
+        if value is None or type(value) is float:
+            return value
         if isinstance(value, str):
             self.spend(len(value))
             return str(value)
+        if isinstance(value, bool | np.bool_):
+            return bool(value)
+        if isinstance(value, (int, numbers.Integral)):
+            return int(value) if int(value).bit_length() < 1000 else ["opaque"]
+        if isinstance(value, numbers.Real | Decimal):
+            return float(value)
         return self.compound(value, lambda items: [self.encode(x, depth + 1) for x in items])
 
     def compound(self, value: Any, each: Callable[[Iterable[Any]], list[Any]]) -> Any:

@@ -6,7 +6,6 @@ It is started fresh and hears only the released cells, so that a fork holds no s
 import contextlib
 import ctypes
 import fcntl
-import gc
 import importlib
 import os
 import select
@@ -20,7 +19,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NoReturn
 
-from nbassay.execution import usage, wire
+from nbassay.execution import memory, usage, wire
 from nbassay.execution.sandbox import Sandbox
 from nbassay.execution.serving import Server, fork
 from nbassay.execution.shell import Shell
@@ -63,9 +62,6 @@ class Supervisor:
             self.own_memory = usage.memory([os.getpid()], sys.maxsize)
             with contextlib.suppress(ImportError):  # scikit-learn's way to /proc, which is shut
                 vars(importlib.import_module("threadpoolctl"))["_HAS_PROCFS"] = False
-        gc.collect()
-        gc.freeze()  # or each run's collector would copy every page
-        gc.set_threshold(10_000)
 
     def supervise(self) -> None:
         wire.send(self.control, self.outputs)
@@ -189,7 +185,9 @@ def main() -> None:
     control, folder = socket.socket(fileno=int(sys.argv[1])), Path(sys.argv[2])
     supervisor = None
     try:
-        supervisor = Supervisor(control, folder, wire.receive(control)[0])
+        with memory.long_lived():
+            supervisor = Supervisor(control, folder, wire.receive(control)[0])
+        memory.use_huge_pages()
         supervisor.supervise()
     except (EOFError, ConnectionError):  # the grader has finished, or was killed
         pass

@@ -68,4 +68,4 @@ def notebook_text(assignment: Assignment, work: Work, outputs: dict[int, list[An
             written["attachments"] = cell.attachments
         cells.append(written)
     notebook = {"cells": cells, "metadata": assignment.metadata, "nbformat": 4, "nbformat_minor": 5}
-    return json.dumps(notebook, indent=1, sort_keys=True) + "\n"
+    return json.dumps(notebook, sort_keys=True) + "\n"  # indenting takes ten times as long

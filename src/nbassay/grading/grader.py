@@ -18,13 +18,13 @@ from nbassay.files import digest
 from nbassay.grading.catalogue import read_catalogue
 from nbassay.grading.comparing import form, numbers
 from nbassay.grading.exam import Exam
-from nbassay.grading.hidden_tests import HiddenTests
+from nbassay.grading.hidden_tests import HiddenTest, HiddenTests
 from nbassay.grading.mistakes import Symptoms, recognise
 from nbassay.grading.reference import Reference
 from nbassay.grading.script import STOPPED, Script, Station, errors
 from nbassay.grading.sitting import FirstRun, Sitting, worth_retrying
 from nbassay.grading.stage import Stage
-from nbassay.grading.stops import MACHINE_ERRORS
+from nbassay.grading.stops import MACHINE_ERRORS, SECRET_KINDS, Question
 from nbassay.grading.verdicts import Verdict, all_passed, share
 
 UNANSWERED = "Not answered."
@@ -48,22 +48,32 @@ class Grader:
         self.show = {part: rubric.show for part, rubric in read_rubrics(exam.tests).items()}
         self.stage = Stage(exam)
         self.reference = Reference(self.stage)
-        self.sitting = Sitting(self.tests, self.reference)
         self.known: dict[str, list[Symptoms]] = {}
-        self.test_the_master()
-
-    def test_the_master(self) -> None:
-        """A test that the master fails would cost every student its points."""
-        for part, tests in self.tests.by_part.items():
-            ask = functools.partial(self.reference.ask, part)
-            for verdict in (self.tests.run(test, ask, ask) for test in tests):
-                if verdict.state != "passed":
-                    raise Refusal(
-                        f"The master does not earn full marks: it fails {verdict.test} "
-                        f"({verdict.detail}). Mend the test or the master; "
-                        f"`pytest grader_tests/{self.assignment.name}` shows more."
-                    )
+        asked = {
+            test.item.nodeid: self.try_on_the_master(test)
+            for tests in self.tests.by_part.values()
+            for test in tests
+        }
         self.reference.save()
+        calling = frozenset(test for test, kinds in asked.items() if kinds & set(SECRET_KINDS))
+        self.sitting = Sitting(self.tests, self.reference, calling)
+
+    def try_on_the_master(self, test: HiddenTest) -> set[str]:
+        """The kinds of question that it asks. If it failed, every student would lose its points."""
+        kinds = set()
+
+        def ask(question: Question) -> Reply:
+            kinds.add(question[0])
+            return self.reference.ask(test.part, question)
+
+        verdict = self.tests.run(test, ask, functools.partial(self.reference.ask, test.part))
+        if verdict.state != "passed":
+            raise Refusal(
+                f"The master does not earn full marks: it fails {verdict.test} "
+                f"({verdict.detail}). Mend the test or the master; "
+                f"`pytest grader_tests/{self.assignment.name}` shows more."
+            )
+        return kinds
 
     def symptoms(self, part: Part) -> list[Symptoms]:
         if part.id not in self.known:

@@ -41,6 +41,7 @@ class Trial:
 class Sitting:
     tests: HiddenTests
     reference: Reference
+    calling: frozenset[str]  # tests that send the master hidden inputs, and so will have to wait
     trusted: tuple[str, ...] = ()  # for the audit: parts above an edit, which are the master's own
 
     def test(self, test: HiddenTest, stop: Stop) -> Verdict:
@@ -98,9 +99,9 @@ class Sitting:
         for index, test in enumerate(self.tests.by_part[part]):
             if part in self.trusted:
                 verdicts[index] = Verdict(test.item.nodeid, test.weight, "passed")
-                continue
-            with contextlib.suppress(Later):
-                verdicts[index] = self.test(test, stop)
+            elif test.item.nodeid not in self.calling:
+                with contextlib.suppress(Later):
+                    verdicts[index] = self.test(test, stop)
         return verdicts
 
     def run_cell(self, session: Session, script: Script, position: int, seen: bool) -> list[Output]:

@@ -13,6 +13,7 @@ from concurrent.futures.process import BrokenProcessPool
 from typing import Any, Self
 
 from nbassay.errors import Refusal
+from nbassay.execution import memory
 
 Task = tuple[Any, ...]  # a function, and its arguments after the grader
 _make_grader: Callable[[], Any]
@@ -103,7 +104,7 @@ def _start(exam: Any) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent ends its workers
     os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", MPLBACKEND="agg")
     threading.Thread(target=_end_with_parent, daemon=True).start()
-    _make_grader = functools.cache(exam.grader)
+    _make_grader = functools.cache(memory.long_lived()(exam.grader))
 
 
 def _end_with_parent() -> None:

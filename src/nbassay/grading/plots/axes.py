@@ -1,5 +1,6 @@
 """What a test asks of an axis, and the ways in which a drawn one can be read."""
 
+import functools
 import re
 import unicodedata
 from collections.abc import Callable, Iterator, Mapping
@@ -54,6 +55,7 @@ class Axis:
         self.units = {plain(unit): factor for unit, factor in (units or {}).items()}
 
 
+@functools.lru_cache(maxsize=4096)
 def plain(text: str) -> str:
     """One spelling: `$\\sigma$ (MPa$^{2}$)` and `Sigma (MPa²)` both give `σ (mpa2)`."""
     text = TYPESETTING.sub("", unicodedata.normalize("NFKC", text).lower().replace("$", ""))
