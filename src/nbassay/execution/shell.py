@@ -45,12 +45,17 @@ class Formatter(DisplayFormatter):
     def format(self, obj: Any, include: Any = None, exclude: Any = None) -> Any:
         shell = Shell.instance()
         figures = sys.modules.get("matplotlib.figure")
-        if figures and isinstance(obj, figures.Figure):
-            from nbassay.execution.drawing import share_maths_parser
+        is_figure = figures and isinstance(obj, figures.Figure)
+        if is_figure and obj not in shell.shown:
+            shell.shown.append(obj)
+        if shell.unseen:
+            return {}, {}
+        if not is_figure:
+            return super().format(obj, include, exclude)
+        from nbassay.execution.drawing import quickly  # it imports matplotlib
 
-            share_maths_parser()
-            shell.shown += [obj] * (obj not in shell.shown)
-        return ({}, {}) if shell.unseen else super().format(obj, include, exclude)
+        with quickly(obj):
+            return super().format(obj, include, exclude)
 
 
 class Shell(InteractiveShell):
