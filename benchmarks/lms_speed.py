@@ -1,4 +1,4 @@
-"""CPU time and memory of `collect` and `export`, whole-process, for a simulated class.
+"""Time and memory of `collect` and `export`, whole-process, for a simulated class.
 
     python benchmarks/lms_speed.py 60 600
 
@@ -7,17 +7,15 @@ No student code runs: the results are made up, and each notebook and page holds 
 
 import base64
 import json
-import os
 import random
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
 from lms_downloads import Desk, Simulated, brightspace, brightspace_roster, work
+from timing import row, run
 from tiny_course import NAME, grade, make_course, notebook
 
 PARTS = {f"part{number}": 2 for number in range(30)}
@@ -25,15 +23,8 @@ PICTURE = base64.b64encode(b"\x89PNG\r\n\x1a\n" + random.Random(0).randbytes(750
 
 
 def measure(label: str, folder: Path, *arguments: object) -> None:
-    start = time.perf_counter()
-    command = [sys.executable, "-m", "nbassay", *map(str, arguments)]
-    process = subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    assert status == 0
-    cpu, wall = usage.ru_utime + usage.ru_stime, time.perf_counter() - start
-    print(
-        f"  {label:38}{cpu:6.1f} s CPU {wall:6.1f} s {usage.ru_maxrss / 1024:5.0f} MB", flush=True
-    )
+    cost = run(folder, "nbassay", *arguments)
+    row(label, f"{cost.seconds:.1f} s", f"{cost.megabytes:.0f} MB")
 
 
 def graded_notebook() -> str:

@@ -10,22 +10,21 @@ import argparse
 import json
 import random
 import re
-import resource
 import shutil
 import statistics
 import subprocess
-import sys
 import tempfile
 import time
 from dataclasses import replace
 from pathlib import Path
 
 from playwright.sync_api import sync_playwright
+from timing import BIN, row, run
 
 from nbassay.course.assignment import Assignment, read_notebook, text_of
 from nbassay.course.folder import Course
 from nbassay.course.results import RESULT_FILE, Result
-from nbassay.course.submissions import fingerprint, marking_digest
+from nbassay.course.submissions import fingerprint, folder_digest, marking_digest
 from nbassay.files import write_atomically
 from nbassay.gradebook.book import Gradebook
 
@@ -33,7 +32,6 @@ NAME = "bayesian_strength"
 REALLY_GRADED = 6
 QUESTION = "error bars"  # the one with the most figures beside it
 ANSWERS_MARKED = 100
-NBASSAY = [sys.executable, "-m", "nbassay"]
 
 # From the key to the first frame that shows another answer.
 TIME_TO_NEXT = """keys => new Promise(done => {
@@ -47,19 +45,11 @@ TIME_TO_NEXT = """keys => new Promise(done => {
 })"""
 
 
-def nbassay(folder: Path, *args: object) -> tuple[float, float]:
-    """Runs a command, and returns its wall and CPU seconds."""
-    before, start = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter()
-    subprocess.run([*NBASSAY, *map(str, args)], cwd=folder, check=True, stdout=subprocess.DEVNULL)
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return time.perf_counter() - start, sum(after[:2]) - sum(before[:2])
-
-
 def make_class(folder: Path, size: int) -> None:
-    nbassay(folder.parent, "init", folder)
-    nbassay(folder, "release", NAME)
-    nbassay(folder, "simulate", NAME, "--students", REALLY_GRADED)
-    nbassay(folder, "autograde", NAME)
+    run(folder.parent, "nbassay", "init", folder)
+    run(folder, "nbassay", "release", NAME)
+    run(folder, "nbassay", "simulate", NAME, "--students", REALLY_GRADED)
+    run(folder, "nbassay", "autograde", NAME)
     copy_class(Course.find(folder), size)
 
 
@@ -75,7 +65,8 @@ def copy_class(course: Course, size: int) -> None:
                 if cell["metadata"].get("nbgrader", {}).get("solution"):
                     cell["source"] = reworded(cell, random.Random(number))
             result = Result.read(course.autograded(original, NAME))
-            result = replace(result, fingerprint=fingerprint(course, student, NAME, marking))
+            handed_in = folder_digest(course.submitted(student, NAME))
+            result = replace(result, fingerprint=fingerprint(handed_in, marking))
             folder = course.autograded(student, NAME)
             write_atomically(folder / f"{NAME}.ipynb", json.dumps(notebook))
             write_atomically(folder / RESULT_FILE, result.to_json())
@@ -92,7 +83,7 @@ def reworded(cell: dict, draw: random.Random) -> str:
 
 def time_marking(folder: Path) -> None:
     start = time.perf_counter()
-    command = [*NBASSAY, "mark", NAME, "--port", "0"]
+    command = [BIN / "nbassay", "mark", NAME, "--port", "0"]
     with subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE, text=True) as server:
         try:
             link = next(
@@ -127,11 +118,9 @@ def time_page(page, link: str) -> None:
 
 
 def time_commands(folder: Path) -> None:
-    size = len(Course.find(folder).students(NAME))
     shutil.rmtree(folder / "feedback", ignore_errors=True)
     for label, command in (("feedback",) * 2, ("feedback again", "feedback"), ("report",) * 2):
-        wall, cpu = nbassay(folder, command, NAME)
-        print(f"{label}: {wall:.1f} s, CPU {cpu:.1f} s, {1000 * cpu / size:.0f} ms a student")
+        row(label, f"{run(folder, 'nbassay', command, NAME).seconds:.1f} s")
 
 
 def main() -> None:

@@ -6,23 +6,16 @@ One assignment is nbgrader's own quickstart example; the other fits and plots wi
 A third of the simulated students hand in the release untouched.
 """
 
-import contextlib
-import ctypes
 import json
-import os
-import resource
 import shutil
 import sqlite3
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import nbformat
 from nbformat.v4 import new_code_cell, new_notebook
-
-from nbassay.execution.warm import SET_CHILD_SUBREAPER
+from timing import row, run
 
 IMPORTS = """import matplotlib.pyplot as plt
 import numpy as np
@@ -42,22 +35,8 @@ SCORES = """select s.student_id, c.name, g.auto_score from grade g
     join submitted_assignment s on s.id = n.assignment_id order by 1, c.id"""
 
 
-def run(folder, *commands):
-    """The seconds that they take: by the clock, and of CPU."""
-    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
-    options = {"cwd": folder, "env": os.environ | {"PATH": path}, "capture_output": True}
-    start, used = time.monotonic(), cpu_seconds()
-    for command in commands:
-        subprocess.run(command.split(), check=True, **options)
-    return time.monotonic() - start, cpu_seconds() - used
-
-
-def cpu_seconds():
-    """With that of orphans, such as warm processes, which this process adopts."""
-    with contextlib.suppress(ChildProcessError):
-        while True:
-            os.wait()
-    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+def seconds(folder, program, commands, name):
+    return sum(run(folder, program, command, name).seconds for command in commands)
 
 
 def write_fitting(folder):
@@ -90,21 +69,19 @@ def hand_in(course, name, students):
 
 
 def main(students):
-    ctypes.CDLL(None).prctl(SET_CHILD_SUBREAPER, ctypes.c_ulong(1), 0, 0, 0)
     with tempfile.TemporaryDirectory() as folder:
-        run(folder, "nbgrader quickstart stock")
+        run(folder, "nbgrader", "quickstart", "stock")
         stock, ours = Path(folder, "stock"), Path(folder, "ours")
         (stock / "nbgrader_config.py").write_text("")  # it names its own folder as the root
         write_fitting(stock / "source" / "fitting")
         for name in ("ps1", "fitting"):
-            run(stock, f"nbgrader generate_assignment {name}")
+            run(stock, "nbgrader", "generate_assignment", name)
             hand_in(stock, name, students)
         shutil.copytree(stock, ours)
         for name in ("ps1", "fitting"):
-            theirs = run(stock, f"nbgrader autograde {name}", f"nbgrader generate_feedback {name}")
-            mine = run(ours, f"nbassay autograde {name}", f"nbassay feedback {name}")
-            for kind, slow, fast in zip(("clock", "CPU"), theirs, mine, strict=True):
-                print(f"{name}, {kind}: {slow:.1f} s against {fast:.1f} s, {slow / fast:.1f} times")
+            theirs = seconds(stock, "nbgrader", ["autograde", "generate_feedback"], name)
+            mine = seconds(ours, "nbassay", ["autograde", "feedback"], name)
+            row(name, f"{mine:.1f} s", f"{theirs:.1f} s", f"{theirs / mine:.1f}")
         marks = [
             sqlite3.connect(x / "gradebook.db").execute(SCORES).fetchall() for x in (stock, ours)
         ]
@@ -112,4 +89,4 @@ def main(students):
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if sys.argv[1:] else 30)
+    main(int(sys.argv[1]) if sys.argv[1:] else 60)

@@ -7,7 +7,7 @@ from pathlib import Path
 from nbassay.course.assignment import Assignment, read_notebook
 from nbassay.course.folder import Course
 from nbassay.course.results import RESULT_FILE, PartResult, Result
-from nbassay.course.submissions import TIMESTAMP_FILE, fingerprint
+from nbassay.course.submissions import TIMESTAMP_FILE, fingerprint, folder_digest
 from nbassay.files import write_atomically
 from nbassay.gradebook.book import Gradebook
 from nbassay.gradebook.slots import read_slots, write_mark
@@ -82,7 +82,8 @@ def grade(course, student, answers=None, status="graded", failed=False, **scores
     result = Result(status, parts, [] if status == "graded" else ["It is a PDF."])
     if not failed:
         marking = paper_of(course, NAME).marking
-        result = replace(result, fingerprint=fingerprint(course, student, NAME, marking))
+        handed_in = folder_digest(course.submitted(student, NAME))
+        result = replace(result, fingerprint=fingerprint(handed_in, marking))
     folder = course.autograded(student, NAME)
     write_atomically(folder / f"{NAME}.ipynb", json.dumps(read_notebook(course.release(NAME))))
     write_atomically(folder / RESULT_FILE, result.to_json())

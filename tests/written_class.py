@@ -7,7 +7,7 @@ from tiny_course import NAME, hand_in, make_course, notebook
 
 from nbassay.course.assignment import Assignment
 from nbassay.course.results import RESULT_FILE, PartResult, Result
-from nbassay.course.submissions import fingerprint, marking_digest
+from nbassay.course.submissions import fingerprint, folder_digest, marking_digest
 from nbassay.files import write_atomically
 from nbassay.gradebook.book import Gradebook
 from nbassay.gradebook.marks import Choice
@@ -55,7 +55,8 @@ def grade_work(course, student, essay="Because.", notes=(), edit=None, at=None, 
     ]
     results = [replace(part, notebook=NAME, **parts.get(part.id, {})) for part in results]
     marking = marking_digest(course, Assignment.load(course, NAME))
-    result = Result("graded", results, list(notes), fingerprint(course, student, NAME, marking))
+    handed_in = folder_digest(course.submitted(student, NAME))
+    result = Result("graded", results, list(notes), fingerprint(handed_in, marking))
     folder = course.autograded(student, NAME)
     write_atomically(folder / f"{NAME}.ipynb", json.dumps(graded))
     write_atomically(folder / RESULT_FILE, result.to_json())

@@ -33,7 +33,7 @@ def resized_while_drawn(figure, left, right):
 
 def one_formatter_for_two_ranges(figure, left, right):
     formatter = ticker.ScalarFormatter()
-    left.plot(X, 1e9 * X)
+    right.plot(X, 1e9 * X)
     left.yaxis.set_major_formatter(formatter)
     right.yaxis.set_major_formatter(formatter)
 

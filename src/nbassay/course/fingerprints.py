@@ -5,7 +5,7 @@ import time
 from contextlib import suppress
 
 from nbassay.course.folder import Course
-from nbassay.course.submissions import folder_digest
+from nbassay.course.submissions import fingerprint, folder_digest
 from nbassay.files import digest, visible_files, write_atomically
 
 CACHE_FILE = "submission_digests.json"
@@ -13,7 +13,7 @@ SETTLED_SECONDS = 2  # file times can be this coarse, so a younger file could ch
 
 
 def current_fingerprints(course: Course, assignment: str, marking: str) -> dict[str, str]:
-    """By student, the same as `submissions.fingerprint`."""
+    """By student."""
     path = course.cache(assignment) / CACHE_FILE
     known: dict[str, str] = {}
     with suppress(OSError, ValueError):
@@ -27,7 +27,7 @@ def current_fingerprints(course: Course, assignment: str, marking: str) -> dict[
         work = known.get(state) or folder_digest(folder)
         if all(now - stat.st_ctime > SETTLED_SECONDS for stat in files.values()):
             kept[state] = work
-        fingerprints[student] = f"{work}:{marking}"
+        fingerprints[student] = fingerprint(work, marking)
     if kept != known:
         with suppress(OSError):  # a full disk must not stop a look at the class
             write_atomically(path, json.dumps(kept))

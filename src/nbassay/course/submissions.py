@@ -23,9 +23,9 @@ def marking_digest(course: Course, assignment: Assignment) -> str:
     )
 
 
-def fingerprint(course: Course, student: str, assignment: str, marking: str) -> str:
-    """A result stands while this is unchanged. `marking` is the marking_digest."""
-    return f"{folder_digest(course.submitted(student, assignment))}:{marking}"
+def fingerprint(work: str, marking: str) -> str:
+    """A result stands while this is unchanged. It joins a folder_digest and a marking_digest."""
+    return f"{work}:{marking}"
 
 
 def folder_digest(folder: Path) -> str:
