@@ -39,7 +39,7 @@ class LatePolicy(HasTraits):
 
 class Limits(HasTraits):
     cell_seconds = Float(30, min=0.1, help="Time for one cell, or one call by a test.")
-    notebook_seconds = Float(600, min=1, help="Time for a submission; then a person decides.")
+    notebook_seconds = Float(600, min=1, help="Time for one run of a notebook; then a person decides.")
     memory_mb = Int(2048, min=64, help="Memory beyond what the supplied first cells use.")
     processes = Int(64, min=16, help="Processes and threads at one time.")
     disk_mb = Int(256, min=1, help="Size of the scratch folder.")
@@ -47,6 +47,10 @@ class Limits(HasTraits):
 
 
 SECTIONS = {"Course": CourseSection, "LatePolicy": LatePolicy, "Limits": Limits}
+USUAL_IN_NBGRADER = {
+    "CourseDirectory": {"course_id", "db_url", "root", "student_id_exclude"},
+    "Exchange": {"cache", "root", "timezone"},
+}
 
 
 @dataclass(frozen=True)
@@ -78,7 +82,7 @@ def run_config_file(path: Path) -> Config:
 
 
 def read_settings(config: Config) -> Settings:
-    _check_section_names(config)
+    _check_nbgrader_names(config)
     course, late, limits = (_section(name, config, CONFIG_FILE) for name in SECTIONS)
     return Settings(course, late, limits, config)  # type: ignore[arg-type]
 
@@ -129,16 +133,20 @@ def _wrong(setting: str, problem: str, file: str = CONFIG_FILE) -> Refusal:
     return Refusal(f"{file}: c.{setting} {problem}")
 
 
-def _check_section_names(config: Config) -> None:
-    for name in config.keys() - SECTIONS.keys() - {"CourseDirectory", "Exchange"}:
-        # Importing nbgrader takes seconds, so it is asked only about the rarer sections.
+def _check_nbgrader_names(config: Config) -> None:
+    for name in config.keys() - SECTIONS.keys():
+        if name in USUAL_IN_NBGRADER and set(config[name]) <= USUAL_IN_NBGRADER[name]:
+            continue  # importing nbgrader takes seconds
         from nbgrader.apps import NbGraderApp
 
-        known = {
-            base.__name__ for cls in NbGraderApp().all_configurable_classes() for base in cls.mro()
-        }
+        classes = NbGraderApp().all_configurable_classes()
+        known = {base.__name__ for cls in classes for base in cls.mro()}
         if name not in known:
             raise _wrong(name, "is not a section." + did_you_mean(name, [*SECTIONS, *known]))
+        heirs = [cls for cls in classes if name in (base.__name__ for base in cls.mro())]
+        keys = {key for cls in heirs for key in cls.class_trait_names(config=True)}
+        for key in config[name].keys() - keys - known:  # sections may be nested
+            raise _wrong(f"{name}.{key}", "is not a setting." + did_you_mean(key, keys))
 
 
 def _section(name: str, config: Config, file: str) -> HasTraits:

@@ -58,7 +58,7 @@ class Database:
             ) from error
         except ImportError as error:
             raise Refusal(
-                f"The gradebook's driver is missing ({error}). Install nbassay[postgres]."
+                f"The gradebook's driver is missing ({error}). Install nbassay's postgres extra."
             ) from error
         self.name = url.database if self.kind == "sqlite" else url.render_as_string()
         self._prepare()

@@ -106,7 +106,7 @@ def _pool(paper: Paper, options: Options) -> Pool:
     try:
         from nbassay.grading.cluster.client import Cluster
     except ImportError as error:
-        raise Refusal(f"--scheduler needs Dask ({error}). Install nbassay[cluster].") from error
+        raise Refusal(f"--scheduler needs Dask ({error}). Install the cluster extra.") from error
     return Cluster(options.scheduler, paper, options.sandboxed)
 
 
