@@ -1,7 +1,16 @@
 """A cell that misbehaves costs only the parts that depend on it, and never the batch."""
 
+import itertools
+import signal
+
 import pytest
-from helpers import add_cell, copy_of, graded_class, outputs, result, scores, solution
+from helpers import EXAMPLE, add_cell, copy_of, graded_class, outputs, result, scores, solution
+
+from nbassay.course.assignment import Assignment
+from nbassay.errors import NeedsAttention
+from nbassay.execution import usage
+from nbassay.grading.exam import Exam
+from nbassay.grading.stage import Stage
 
 LIMITS = """
 c.Limits.cell_seconds = 1
@@ -57,6 +66,7 @@ def graded(released, tmp_path_factory):
         answers[name] = add_cell(solution(course), "error", code)
     answers["aside"] = add_cell(solution(course), "error", TROUBLE["exit"][0])
     answers["library"] = {"error_answer": "import a_library_that_colab_has"}
+    answers["machine"] = {"error_answer": "raise OSError(28, 'No space left on device')"}
     return graded_class(course, answers)
 
 
@@ -87,6 +97,33 @@ def test_a_crash_that_nothing_depends_on_costs_nothing(graded):
 def test_a_library_that_the_grader_lacks_is_for_a_person(graded):
     assert scores(graded, "library") == {"error": None, "fit": 3}
     assert "a_library_that_colab_has" in result(graded, "library").parts[0].note
+
+
+def test_an_error_of_the_machine_is_for_a_person(graded):
+    assert scores(graded, "machine") == {"error": None, "fit": 3}
+
+
+def killed_once(course):
+    """A cell's reply, when its first run is killed from outside."""
+    runs = itertools.count()
+
+    def scene(session):
+        if not next(runs):
+            session.process.signal(signal.SIGKILL)
+        return session.do("cell", "print(1)", 0, False)
+
+    return Stage(Exam.of(course, Assignment.load(course, EXAMPLE), True)).play(None, scene)
+
+
+def test_a_run_that_is_killed_from_outside_is_tried_again(course):
+    assert killed_once(course)["outputs"][0]["text"] == "1\n"
+
+
+def test_a_machine_out_of_memory_is_not_the_student_s_fault(course, monkeypatch):
+    counted = usage.killed_for_memory()
+    monkeypatch.setattr(usage, "killed_for_memory", lambda: counted + 1)
+    with pytest.raises(NeedsAttention, match="ran out of memory"):
+        killed_once(course)
 
 
 def test_a_notebook_past_its_total_time_needs_attention(released, tmp_path):

@@ -55,6 +55,11 @@ def test_unequal_lengths(student):
     with pytest.raises(ValueError):
         student.rmse(np.ones(2), np.ones(3))
 """
+TWICE = """
+@pytest.mark.part("error")
+def test_twice(student):
+    assert student.rmse(np.ones(2), np.zeros(2)) == student.rmse(np.ones(2), np.zeros(2))
+"""
 STATEFUL = """
 def rmse(o, p):
     error = np.mean((o - p) ** 2) ** 0.5
@@ -87,6 +92,7 @@ ANSWERS = {
     "trivial": {"error_answer": RMSE.format("0.0"), "fit_answer": SLOPE + "\nfit_rmse = 0 * slope"},
     "own_helper": {"error_answer": "1 / 0\nweights = extension", "fit_answer": OWN_HELPER},
     "lost_helper": {"error_answer": "1 / 0\nw = force", "fit_answer": f"force = w\n{FIT}"},
+    "in_place": {"error_answer": "force *= 2"},
     "own_typo": {"error_answer": "1 / 0", "fit_answer": "slope = froce / extension"},
     "typist": {"fit_answer": "slope = 2.06969697\nfit_rmse = rmse(force, slope * extension)"},
     "wrong_typist": {"fit_answer": "slope = 3.0\nfit_rmse = 1.0"},
@@ -146,6 +152,11 @@ def test_code_that_cannot_run_on_the_master_s_answer_is_for_a_person(graded):
     assert scores(graded, "own_helper") == {"error": 0, "fit": None}
     assert scores(graded, "lost_helper") == {"error": 0, "fit": None}
     assert scores(graded, "own_typo") == {"error": 0, "fit": 0}
+
+
+def test_a_supplied_value_changed_in_place_costs_later_parts_nothing_without_a_person(graded):
+    assert scores(graded, "in_place") == {"error": 0, "fit": None}
+    assert "changes the supplied `force`" in parts(graded, "in_place")["fit"].note
 
 
 def test_the_solution_never_marks_itself(graded):
@@ -216,6 +227,15 @@ def test_a_fixture_may_call_the_student_and_a_test_may_expect_an_error(course):
         course, {"a": {}, "b": {}, "lenient": {"error_answer": RMSE.format("1.0")}}, "--jobs=1"
     )
     assert [scores(course, student)["error"] for student in ("a", "b", "lenient")] == [3, 3, 0]
+
+
+def test_a_call_that_a_test_repeats_is_made_again(course):
+    with (course.tests("example") / "test_example.py").open("a") as tests:
+        tests.write(TWICE)
+    counting = "calls = []\ndef rmse(o, p):\n    calls.append(o)\n    return "
+    drifting = f"{counting}np.mean((o - p) ** 2) ** 0.5 + 1e-12 * len(calls)"
+    graded_class(course, {"steady": {}, "drifting": {"error_answer": drifting}}, "--jobs=1")
+    assert [scores(course, student)["error"] for student in ("steady", "drifting")] == [3, 2]
 
 
 def test_a_figure_from_another_library_is_for_a_person(course):

@@ -39,6 +39,11 @@ def bound_names(node: ast.AST) -> list[str]:
     return list(dict.fromkeys(found))
 
 
+def read_names(source: str) -> set[str]:
+    names = (node for node in nodes(source) if isinstance(node, ast.Name))
+    return {name.id for name in names if isinstance(name.ctx, ast.Load)}
+
+
 def imported_modules(source: str) -> list[str]:
     found = []
     for node in nodes(source):

@@ -49,7 +49,6 @@ class Plan:
     font_cache: str
     preload: tuple[str, ...] = ()
     unseen: bool = False  # the leading cells' outputs are not wanted
-    files: dict[str, bytes] = field(default_factory=dict)  # put in each run's folder
 
 
 class Warm:
@@ -60,9 +59,6 @@ class Warm:
         folder = Path(tempfile.mkdtemp(prefix="nbassay-"))
         template = folder / "template"
         template.mkdir()
-        for name, content in plan.files.items():
-            (template / name).parent.mkdir(parents=True, exist_ok=True)
-            (template / name).write_bytes(content)
         self.control, theirs = socket.socketpair()
         with theirs:
             self.process = subprocess.Popen(
@@ -74,7 +70,7 @@ class Warm:
                 stdout=subprocess.DEVNULL,
                 start_new_session=True,  # it outlives a killed grader, to end the runs
             )
-        self.outputs: list[list[Output]] = self.request(vars(plan) | {"files": None})
+        self.outputs: list[list[Output]] = self.request(vars(plan))
 
     def request(self, message: Any, *descriptors: int) -> Any:
         try:
@@ -100,10 +96,6 @@ class Warm:
         finally:
             run.stop()
 
-    def close(self) -> None:
-        self.control.close()
-        self.process.wait()
-
 
 @dataclass
 class Run:
@@ -113,6 +105,7 @@ class Run:
     deadline: float  # by time.monotonic
     channels: list[socket.socket] = field(default_factory=list)
     ending: str = ""
+    earlier_kills: int = field(default_factory=usage.killed_for_memory)
 
     def stop(self) -> str:
         if not self.ending:
@@ -149,7 +142,12 @@ class Process:
             if "outputs" in reply:
                 reply["outputs"] = checked(reply["outputs"], self.limits["output_kb"] * 1000)
         except (EOFError, OSError, ValueError, TypeError, RecursionError):
-            raise Died(self.run.stop()) from None
+            if self.run.stop() == "ended" and usage.killed_for_memory() > self.run.earlier_kills:
+                raise NeedsAttention(
+                    "This machine ran out of memory while the notebook ran. "
+                    "Grade it again with --student."
+                ) from None
+            raise Died(self.run.ending) from None
         if usage.disk(self.run.scratch, []) > self.limits["disk_mb"] << 20:
             raise Died("disk")
         return reply | {"late": late}

@@ -2,7 +2,6 @@
 
 import contextlib
 import functools
-import hashlib
 import os
 import random
 import signal
@@ -15,6 +14,8 @@ from typing import Any, NoReturn
 import numpy as np
 
 from nbassay.execution import wire
+from nbassay.execution.apart import Apart
+from nbassay.execution.likeness import likeness
 from nbassay.execution.shell import Shell
 from nbassay.execution.values import TooLarge, WouldConsume, decode, encode
 
@@ -32,7 +33,6 @@ def fork() -> int:
 class Server:
     def __init__(self, shell: Shell) -> None:
         self.shell, self.names = shell, shell.user_ns
-        self.apart = dict(self.names)  # where the master's cells run in a second run
         self.figures: dict[int, list[Any]] = {}
         self.postponed: list[Callable[[], Any]] = []
         self.children: list[int] = []
@@ -79,23 +79,19 @@ class Server:
                 self.names[name] = SimpleNamespace(**vars(module) | noting)
         outputs, _ = self.shell.execute(source, False)
         self.names.update(real)
-        return {"outputs": outputs, "calls": _digest_of_calls(calls) if calls else ""}
+        return {"outputs": outputs, "calls": _digest_of_calls(calls)}
 
     def draw(self) -> Any:
         self.names["_postponed"] = self.postponed
         return {"outputs": self.shell.execute("for _draw in _postponed: _draw()", False)[0]}
 
-    def repair(self, earlier: list[str], sources: list[str]) -> Any:
-        """Gives the notebook what the master's cells define, from the master's own names."""
-        self.shell.unseen = True
-        for batch in (earlier, sources):
-            before = dict(self.apart)
-            for source in batch:
-                exec(self.shell.transform_cell(source), self.apart)
-                self.shell.events.trigger("post_execute")  # closes figures
-        changed = {k: v for k, v in self.apart.items() if k not in before or before[k] is not v}
-        self.names.update(changed)
+    def set_apart(self, used: list[str]) -> Any:
+        self.apart = Apart(self.shell, used)
         return {}
+
+    def repair(self, earlier: list[str], sources: list[str], needed: list[str]) -> Any:
+        self.apart.repair(earlier, sources)
+        return {"altered": self.apart.altered(needed)}
 
     def libraries(self) -> Any:
         """The installed modules that are loaded."""
@@ -169,33 +165,7 @@ def _tensor(array: np.ndarray) -> Any:
 
 
 def _digest_of_calls(calls: list[Any]) -> str:
-    """Equal for arguments that agree to seven digits, in one style. Empty if unknown."""
-    hashed = hashlib.sha256()
-
-    def add(value: Any) -> None:
-        if isinstance(value, np.ndarray | float) and np.asarray(value).dtype.kind == "f":
-            hashed.update(repr(np.shape(value)).encode() + np.asarray(value, "f4").tobytes())
-        elif isinstance(value, list | tuple | dict):
-            hashed.update(f"{type(value).__name__}{len(value)}".encode())
-            for item in value.items() if isinstance(value, dict) else value:
-                add(item)
-        elif hasattr(value, "to_numpy") and hasattr(value, "axes"):
-            add([getattr(value, "name", None), [list(axis) for axis in value.axes]])
-            add(
-                [column.to_numpy() for _, column in value.items()]
-                if value.ndim > 1
-                else value.values
-            )
-        else:
-            encoded = repr(encode(value, consume=False))
-            if "'opaque'" in encoded or "'function'" in encoded:
-                raise ValueError("what it would draw is unknown")
-            hashed.update(f"{type(value).__name__}{encoded}".encode())
-
-    try:
-        add(calls)
-    except Exception:
-        return ""
-    if matplotlib := sys.modules.get("matplotlib"):
-        hashed.update(repr(dict.items(matplotlib.rcParams)).encode())
-    return hashed.hexdigest()
+    """Equal for calls that would draw the same. Empty if that is unknown."""
+    style = dict.items(getattr(sys.modules.get("matplotlib"), "rcParams", {}))
+    arguments = likeness(calls) if calls else ""
+    return arguments and likeness([arguments, repr(style)])

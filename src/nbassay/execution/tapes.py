@@ -39,6 +39,7 @@ class Tape:
     replies: dict[str, Reply] = field(default_factory=dict)
     deaths: dict[str, str] = field(default_factory=dict)  # request -> why the run died of it
     slow: set[str] = field(default_factory=set)  # functions that have run out of time
+    retried: set[str] = field(default_factory=set)  # requests that have ended a run once
 
     @classmethod
     def read(cls, path: Path) -> "Tape":
@@ -58,7 +59,11 @@ class Tape:
 def _unlucky(reply: Reply) -> bool:
     errors = [output.get("ename") for output in reply.get("outputs", [])]
     problems = f"{errors}{reply.get('raised')}"
-    return bool(reply.get("late")) or "MemoryError" in problems or "'OSError'" in problems
+    return (
+        bool(reply.get("late") or "died" in reply)
+        or "MemoryError" in problems
+        or "'OSError'" in problems
+    )
 
 
 @dataclass
@@ -111,7 +116,13 @@ class Session:
     def blame(self, key: str, death: Died) -> Exception:
         if key in self.tape.deaths:
             return NeedsAttention("The notebook keeps ending between its cells. Read its code.")
-        self.tape.deaths[key], self.tape.replies = str(death), {}
+        if (
+            str(death) == "ended" and key not in self.tape.retried
+        ):  # something else may have killed it
+            self.tape.retried.add(key)
+        else:
+            self.tape.deaths[key] = str(death)
+        self.tape.replies = {}
         return Restart()
 
     def close(self) -> None:

@@ -26,10 +26,10 @@ def threads(group: int) -> int:
 
 def memory(pids: list[int], enough: int) -> int:
     """In bytes. Shared pages are told apart, which is slow, only if the total passes `enough`."""
-    rough = sum(_kilobytes(f"/proc/{pid}/status", "VmRSS:") for pid in pids) << 10
+    rough = sum(_number(f"/proc/{pid}/status", "VmRSS:") for pid in pids) << 10
     if rough <= enough:
         return rough
-    return sum(_kilobytes(f"/proc/{pid}/smaps_rollup", "Pss:") for pid in pids) << 10
+    return sum(_number(f"/proc/{pid}/smaps_rollup", "Pss:") for pid in pids) << 10
 
 
 def disk(scratch: Path, pids: list[int]) -> float:
@@ -63,6 +63,11 @@ def seconds_kept_waiting(pid: int) -> float:
         return 0.0
 
 
+def killed_for_memory() -> int:
+    """How many processes the kernel has ended because memory ran out."""
+    return _number("/proc/vmstat", "oom_kill ")
+
+
 def kill(group: int) -> None:
     with contextlib.suppress(ProcessLookupError, PermissionError):
         os.killpg(group, signal.SIGKILL)
@@ -84,7 +89,7 @@ def _entries(folder: str) -> list[str]:
         return []
 
 
-def _kilobytes(path: str, field: str) -> int:
+def _number(path: str, field: str) -> int:
     with contextlib.suppress(OSError, IndexError):
         return int(Path(path).read_text(errors="replace").split(f"\n{field}")[1].split()[0])
     return 0

@@ -58,7 +58,7 @@ class Reference:
                 try:
                     outputs = self.run(session, position, seen)
                 except Restart:
-                    outputs = outputs_of({"died": session.tape.deaths[session.state]})
+                    outputs = outputs_of({"died": session.tape.deaths.get(session.state, "ended")})
                 self.keep(position, outputs, seen)
             if cell.id in own or cell.id in evaluated:
                 self.stops[cell.id] = Stop(session.snapshot(), own.get(cell.id, []))

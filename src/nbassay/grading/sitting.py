@@ -5,19 +5,21 @@ import functools
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from nbassay.course.assignment import Part, Role
+from nbassay.course.assignment import Part
 from nbassay.course.code import bound_names, parse
 from nbassay.execution.outputs import Output
 from nbassay.execution.tapes import Reply, Session
 from nbassay.grading.exam import solved
 from nbassay.grading.hidden_tests import HiddenTest, HiddenTests
 from nbassay.grading.reference import Reference
+from nbassay.grading.repairs import Repairs
 from nbassay.grading.script import Script, Station, errors, outputs_of
 from nbassay.grading.stops import Later, Stop
 from nbassay.grading.verdicts import Verdict, all_passed
 
 Verdicts = dict[str, list[Verdict]]  # by part
 UNREPAIRED = "An earlier mistake may have spoilt this part, and it could not be repaired."
+ALTERED = "Earlier code changes the supplied `{}`, which may be all that is wrong with this part."
 CLASH = (
     "With the master's earlier answers in place of the student's, this part's code raises an "
     "error. It may rely on the names or types of the student's own."
@@ -141,6 +143,8 @@ class Sitting:
                         verdicts[part.id] = self.test_part(part.id, stops[part.id])
                         if newly_failing.intersection(station.own):
                             verdicts[part.id] = _doubted(verdicts[part.id], CLASH)
+                        for name in repairs.altered:
+                            verdicts[part.id] = _doubted(verdicts[part.id], ALTERED.format(name))
                     if not all_passed(verdicts.get(part.id, first[part.id])):
                         broken.append(station)
             # Parts that share an answer are all tested before it is repaired.
@@ -198,23 +202,3 @@ def _doubted(verdicts: list[Verdict], why: str) -> list[Verdict]:
     return [
         replace(v, state="undecided", message=why) if v.state == "failed" else v for v in verdicts
     ]
-
-
-@dataclass
-class Repairs:
-    session: Session
-    script: Script
-    made: int = 0  # the position up to which the master's cells have run
-
-    def make(self, part: Part, position: int) -> bool:
-        script = self.script
-        start = min(map(script.position.__getitem__, part.answers), default=position)
-        earlier: list[str] = []
-        sources: list[str] = []
-        for step in script.steps:
-            needed = script.roles[step] in (Role.SUPPLIED, Role.ANSWER)
-            if self.made < step <= position and needed and not script.draws_only(step):
-                cell = script.assignment.by_id[script.work.cells[step].id or ""]
-                (earlier if step < start else sources).append(cell.solution)
-        self.made = position
-        return "died" not in self.session.do("repair", earlier, sources)

@@ -20,7 +20,13 @@ NAMED_ERRORS = """
     NotImplementedError RecursionError RuntimeError MemoryError
 """
 # These may be the grading machine's doing, so a person decides.
-MACHINE_ERRORS = ("ModuleNotFoundError", "PermissionError")
+MACHINE_ERRORS = (
+    "ModuleNotFoundError",
+    "PermissionError",
+    "URLError",
+    "ConnectionError",
+    "OSError",
+)
 DEATHS = {
     "time": "ran out of time",
     "memory": "used too much memory",
@@ -88,6 +94,7 @@ class View:
     def __init__(self, ask: Ask, is_reference: bool) -> None:
         self._ask, self._is_reference = ask, is_reference
         self._asked = False
+        self._calls: list[Question] = []
         self._answers: list[tuple[Question, Any]] = []
 
     def __getattr__(self, name: str) -> Any:
@@ -104,10 +111,16 @@ class View:
         return self._answer(["slice", name, encode(plain)])
 
     def evaluate(self, expression: str) -> Any:
-        return self._answer(["evaluate", expression])
+        return self._answer(self._numbered(["evaluate", expression]))
 
     def _call(self, name: str, /, *args: Any, **kwargs: Any) -> Any:
-        return self._answer(["call", name, encode([args, kwargs])])
+        return self._answer(self._numbered(["call", name, encode([args, kwargs])]))
+
+    def _numbered(self, question: Question) -> Question:
+        """A test that repeats a call wants it made again, and not the recorded answer."""
+        repeats = self._calls.count(question)
+        self._calls.append(question)
+        return [*question, repeats] if repeats else question
 
     def _answer(self, question: Question) -> Any:
         reply, self._asked = self._ask(question), True

@@ -11,7 +11,7 @@ from nbassay.grading.stops import DEATHS, MACHINE_ERRORS
 WRAPPED_NUMBER = re.compile(r"np\.(?:float|u?int)\d+\((.*)\)")  # how NumPy 2 shows a number
 FAILURE = re.compile(r"False|np\.False_|<ExitCode\.(?!OK).*")
 WRITES_TO_STDERR = re.compile(r"\bstderr\b|\bprint_exc\b")
-SANDBOX_ERRORS = (*MACHINE_ERRORS, "MemoryError", "OSError", "URLError", "ConnectionError")
+SANDBOX_ERRORS = (*MACHINE_ERRORS, "MemoryError")
 
 
 @dataclass(frozen=True)
