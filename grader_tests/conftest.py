@@ -3,6 +3,6 @@
 
 def pytest_configure(config):
     if not config.pluginmanager.has_plugin("nbassay"):  # the grader brings its own fixtures
-        from nbassay.grading.on_master import OnMaster
+        from nbassay.on_master import OnMaster
 
         config.pluginmanager.register(OnMaster(), "nbassay")

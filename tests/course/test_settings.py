@@ -20,12 +20,19 @@ from nbassay.errors import Refusal
         ('c.Course.deadlines = {"example": "5/2/27"}', "Write it like"),
         ("c.Limits.cell_seconds = -1", "c.Limits.cell_seconds cannot be -1"),
         ("c.Limit.cell_seconds = 1", "Did you mean Limits"),
+        ('c.CourseDirectory.db_ulr = "sqlite://"', "db_ulr is not a setting. Did you mean db_url"),
         ("c.Course.title = Untitled", "line 2: NameError"),
     ],
 )
 def test_a_wrong_setting_is_named(tmp_path, setting, message):
     with pytest.raises(Refusal, match=message):
         example_course(tmp_path, setting)
+
+
+def test_nbgrader_s_rarer_settings_are_accepted(tmp_path):
+    settings = "c.CourseDirectory.ignore = []\nc.Exchange.path_includes_course = True"
+    course = example_course(tmp_path, f"{settings}\nc.ExecutePreprocessor.timeout = 5")
+    assert course.settings.config.ExecutePreprocessor.timeout == 5
 
 
 def test_outside_a_course_a_command_says_what_to_do(tmp_path):

@@ -64,6 +64,19 @@ def test_changed_tests_and_resubmissions(course, postgres):
     assert totals(course) == {"ada": State.FLAGGED, "bo": 8}
 
 
+def test_a_corrected_scan_asks_for_another_look(course):
+    submit(course, "ada", solution(course))
+    scan = course.submitted("ada", EXAMPLE) / "working.pdf"
+    scan.write_text("first")
+    autograde(course)
+    mark(course, "ada", "meaning", 1, assignment=EXAMPLE)
+    assert "1 graded" in nbassay(course, "autograde", EXAMPLE, "--all").stdout
+    assert totals(course) == {"ada": 7}
+    scan.write_text("second")
+    autograde(course)
+    assert totals(course) == {"ada": State.FLAGGED}
+
+
 def test_one_cell_added_and_another_removed_after_work_came_in(course):
     submit(course, "ada", solution(course))
     autograde(course)

@@ -3,7 +3,7 @@ import subprocess
 import sys
 
 import pytest
-from helpers import nbassay, replace_in, result, solution, submit
+from helpers import copy_of, nbassay, replace_in, result, solution, submit
 
 from nbassay.course.assignment import Assignment
 from nbassay.errors import Refusal
@@ -111,8 +111,10 @@ def test_a_simulated_class_is_graded_as_it_is_labelled(course):
     assert len({(folder / "example.ipynb").read_text() for folder in folders}) == 12
 
 
-def test_simulation_refuses_to_mix_with_real_work(course):
+@pytest.mark.parametrize("folder", ["submitted", "handed_in"])
+def test_a_simulated_class_never_replaces_real_work(released, tmp_path, folder):
+    setting = f"c.CourseDirectory.submitted_directory = {folder!r}"
+    course = copy_of(released, tmp_path / "course", setting)
     submit(course, "real", solution(course))
-    refused = nbassay(course, "simulate", "example", "--students", 3, check=False)
-    assert refused.returncode == 1 and "real work" in refused.stderr
-    assert [folder.name for folder in (course.root / "submitted").iterdir()] == ["real"]
+    assert "real work" in nbassay(course, "simulate", "example", "--students=1", check=False).stderr
+    assert course.students("example") == ["real"]

@@ -2,7 +2,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from sqlalchemy import select
-from tiny_course import NAME, configure, grade, mark
+from tiny_course import NAME, POINTS, configure, grade, mark, release
 from written_class import (
     PIXEL,
     RUBRIC,
@@ -21,6 +21,7 @@ from nbassay.gradebook.marks import Choice, Conflict
 from nbassay.reports.standings import State, standings
 
 ESSAY = (NAME, "essay")
+CARE = 'items.care = {{ points = {}, text = "Is careful" }}'
 
 
 @pytest.fixture
@@ -83,9 +84,12 @@ def test_answers_are_identical_only_if_all_that_is_shown_is(tiny):
     for student in ("scan", "another scan"):
         grade_work(tiny, student, "It is stiff.")
         (tiny.submitted(student, NAME) / "answers.pdf").write_text(student)
+    for student in ("notebook", "another notebook"):
+        grade_work(tiny, student, "It is stiff.")
+        (tiny.submitted(student, NAME) / "answers.ipynb").write_text(student)
     contents = {name: row["content"] for name, row in rows_of(open_desk(tiny)).items()}
     assert contents.pop("ann") == contents["bob"]
-    assert len(set(contents.values())) == len(contents) == 7
+    assert len(set(contents.values())) == len(contents) == 9
 
 
 def test_similar_answers_stand_in_a_row(tmp_path):
@@ -237,10 +241,38 @@ def test_a_wrong_rubric_is_refused(tiny, points, why):
 def test_editing_the_rubric_file_rescores_and_keeps_what_tas_changed(tiny):
     set_points(open_desk(tiny), claim=3, unit=0.5, sloppy=-1)
     give(tiny, "ann", "claim", "unit", "sloppy")
-    write_rubric(tiny, RUBRIC.replace("points = 3", "points = 2"))
+    write_rubric(tiny, RUBRIC.replace("points = 3", "points = 2") + CARE.format(1))
     row, question = look(open_desk(tiny), "ann")
-    assert [item["points"] for item in question["items"]] == [2, 0.5, -1]
+    assert [item["points"] for item in question["items"]] == [2, 0.5, 1, -1]
     assert (row["manual"], row["marker"], row["flag"]) == (1.5, "ada", "")
+
+
+def test_rewording_the_rubric_leaves_the_class_graded(tiny):
+    give(tiny, "ann", "claim")
+    write_rubric(tiny, RUBRIC.replace("Gives its unit", "Has a unit"))
+    assert standings(tiny, NAME).students["ann"].total == 9
+
+
+def test_a_rubric_that_no_longer_adds_up_rescores_nobody(tiny):
+    give(tiny, "ann", "unit")
+    write_rubric(tiny, RUBRIC.replace("points = 1", "points = 10"))
+    with pytest.raises(Refusal, match="adds up to 13"):
+        standings(tiny, NAME)
+    write_rubric(tiny, RUBRIC)
+    assert standings(tiny, NAME).students["ann"].score == 7
+
+
+def test_an_adjustment_is_flagged_when_points_and_rubric_change_before_a_regrade(tiny):
+    give(tiny, "ann", "unit", adjustment=1.0)
+    release(tiny, POINTS | {"essay": 8})
+    write_rubric(tiny, RUBRIC.replace("points = 1", "points = 2") + CARE.format(3))
+    assert "points changed" in look(open_desk(tiny), "ann")[0]["flag"]
+
+
+def test_an_open_page_takes_up_new_settings(tiny):
+    desk = open_desk(tiny)
+    configure(tiny, "c.Course.excused = {'hw': ['cy']}")
+    assert "cy" not in rows_of(desk)
 
 
 def test_renaming_an_item_in_the_file_costs_no_one_points(tiny):

@@ -94,3 +94,14 @@ def test_a_course_in_mid_term_keeps_its_marks_and_still_works_with_nbgrader(stoc
     nbgrader(root, "generate_feedback", NAME, "--student", "mistaken", "--force")
     page = (root / NAME / "feedback" / "mistaken" / "one.html").read_text()
     assert "Say why." in page and "big" + " = " not in page
+
+
+def test_a_mark_on_work_that_was_replaced_before_the_switch_is_flagged(stock, tmp_path):
+    root = shutil.copytree(stock, tmp_path / "course")
+    with gradebook(root) as book:
+        grade = book.find_grade("essay", "one", NAME, "own-way")
+        grade.manual_score, grade.needs_manual_grade = 1, False
+        book.db.commit()
+    hand_in(root, "own-way", work(root, essay="Else."), timestamp_txt="2027-02-06 13:30:00 UTC")
+    nbassay(root, "autograde", NAME, "--student", "own-way")
+    assert "essay" in marks(root)["own-way", "one"]["waiting"]

@@ -139,6 +139,7 @@ for path in {[*paths, "key.private", "mine.py", "one.ipynb"]}:
     hand_in(root, "cut-short", {"two": right["two"]}, one_ipynb='{"cells": [')
     hand_in(root, "unrelated", {"two": right["two"], "x": {"cells": [cell("1")]}})
     hand_in(root, "scanned", one(root, essay=None), essay_pdf="%PDF")
+    hand_in(root, "photographed", one(root, essay=None), essay_png="PNG")
     nbassay(root, "autograde", NAME)
     nbassay(root, "feedback", NAME)
     return Course.find(root)
@@ -157,7 +158,9 @@ def test_damage_is_repaired_or_left_to_a_person(graded, student):
     assert scores(graded, student) == CASES[student][1]
 
 
-@pytest.mark.parametrize("student", ["renamed", "worked-in-a-copy", "scanned", "odd-files"])
+@pytest.mark.parametrize(
+    "student", ["renamed", "worked-in-a-copy", "scanned", "photographed", "odd-files"]
+)
 def test_work_in_another_file_is_not_lost(graded, student):
     assert scores(graded, student) == FULL
 

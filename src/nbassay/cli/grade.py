@@ -26,6 +26,7 @@ def autograde(
     student: Annotated[
         str | None, typer.Option(metavar="ID", help="Grade just this one, again.")
     ] = None,
+    everyone: Annotated[bool, typer.Option("--all", help="Grade the whole class again.")] = False,
     jobs: Annotated[
         int | None, typer.Option(metavar="N", min=1, help="Default: all cores.")
     ] = None,
@@ -40,7 +41,7 @@ def autograde(
     if scheduler and jobs:
         raise Refusal("--jobs is for this machine. A cluster grades on all its workers' threads.")
     course, name = open_course(assignment)
-    grade_class(course, name, Options(student, jobs, not no_sandbox, scheduler))
+    grade_class(course, name, Options(student, jobs, not no_sandbox, scheduler, everyone))
 
 
 def grade_class(course: "Course", name: str, options: "Options") -> None:

@@ -5,8 +5,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from nbassay.course.submissions import RUBRIC_FILE
 from nbassay.errors import Refusal
+
+RUBRIC_FILE = "rubric.toml"
+MOST_ITEMS = 9  # one for each number key
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,17 @@ def read_rubrics(tests: Path) -> dict[str, Rubric]:
                 '`show = ["name"]` and `items.ID = { points = 1, text = "..." }`.'
             ) from error
     return rubrics
+
+
+def check_items(assignment: str, part: str, items: tuple[Item, ...], points: float) -> None:
+    where = f"grader_tests/{assignment}/{RUBRIC_FILE}: [{part}]"
+    if len(items) > MOST_ITEMS:
+        raise Refusal(f"{where} has over {MOST_ITEMS} items. Merge some.")
+    if items and abs((total := sum(item.points for item in items)) - points) > 1e-6:
+        raise Refusal(
+            f"{where} adds up to {total:g}, but its part is worth {points:g}. Mend the items, or "
+            f"change the master's points and run `nbassay release {assignment}`."
+        )
 
 
 def read_toml(path: Path) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 import contextlib
 import difflib
+import importlib
 import sys
 import traceback
 from collections.abc import Iterable
@@ -12,7 +13,7 @@ from typing import Any
 from zoneinfo import ZoneInfo, available_timezones
 
 from traitlets import Dict, Float, HasTraits, Int, List, TraitError, Unicode
-from traitlets.config import Config, PyFileConfigLoader
+from traitlets.config import Config, Configurable, PyFileConfigLoader
 from traitlets.config.loader import LazyConfigValue
 
 from nbassay.errors import Refusal
@@ -39,7 +40,9 @@ class LatePolicy(HasTraits):
 
 class Limits(HasTraits):
     cell_seconds = Float(30, min=0.1, help="Time for one cell, or one call by a test.")
-    notebook_seconds = Float(600, min=1, help="Time for one run of a notebook; then a person decides.")
+    notebook_seconds = Float(
+        600, min=1, help="Time for one run of a notebook; then a person decides."
+    )
     memory_mb = Int(2048, min=64, help="Memory beyond what the supplied first cells use.")
     processes = Int(64, min=16, help="Processes and threads at one time.")
     disk_mb = Int(256, min=1, help="Size of the scratch folder.")
@@ -137,16 +140,19 @@ def _check_nbgrader_names(config: Config) -> None:
     for name in config.keys() - SECTIONS.keys():
         if name in USUAL_IN_NBGRADER and set(config[name]) <= USUAL_IN_NBGRADER[name]:
             continue  # importing nbgrader takes seconds
-        from nbgrader.apps import NbGraderApp
-
-        classes = NbGraderApp().all_configurable_classes()
-        known = {base.__name__ for cls in classes for base in cls.mro()}
+        importlib.import_module("nbgrader.apps")
+        classes = _family(Configurable)
+        known = {cls.__name__ for cls in classes}
         if name not in known:
             raise _wrong(name, "is not a section." + did_you_mean(name, [*SECTIONS, *known]))
         heirs = [cls for cls in classes if name in (base.__name__ for base in cls.mro())]
         keys = {key for cls in heirs for key in cls.class_trait_names(config=True)}
         for key in config[name].keys() - keys - known:  # sections may be nested
             raise _wrong(f"{name}.{key}", "is not a setting." + did_you_mean(key, keys))
+
+
+def _family(base: type[Configurable]) -> set[type[Configurable]]:
+    return {base}.union(*map(_family, base.__subclasses__()))
 
 
 def _section(name: str, config: Config, file: str) -> HasTraits:

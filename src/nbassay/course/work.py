@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from nbassay.files import digest
+
 
 @dataclass(frozen=True)
 class WorkCell:
@@ -22,3 +24,8 @@ class Work:
     attempts: dict[str, tuple[int, ...]]
     notes: tuple[str, ...] = ()  # what was repaired, for the student and the TA
     unseen: frozenset[str] = frozenset()  # parts whose question their release did not have
+    documents: str = ""  # a digest of the other files that may hold answers, if there are any
+
+    def answer_digest(self, positions: list[int]) -> str:
+        cells = [(self.cells[at].source.strip(), self.cells[at].attachments) for at in positions]
+        return digest(cells, self.documents)[:16]

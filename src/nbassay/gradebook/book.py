@@ -10,13 +10,14 @@ from nbassay.course.assignment import Notebook
 from nbassay.course.folder import Course
 from nbassay.course.policy import Timing
 from nbassay.course.results import RESULT_FILE, Result
-from nbassay.course.submissions import folder_digest
+from nbassay.course.submissions import TIMESTAMP_FILE, folder_digest
 from nbassay.files import digest
 from nbassay.gradebook import lateness, outline, scores
 from nbassay.gradebook import tables as t
 from nbassay.gradebook.database import Database, insert_rows, storable, update_rows
 from nbassay.gradebook.rows import add_missing_rows, handed_in, shelve, submission
 from nbassay.gradebook.scores import Move
+from nbassay.gradebook.slots import ANSWER_CHANGED, read_slots, write_mark
 
 
 @dataclass(frozen=True)
@@ -121,6 +122,19 @@ class Gradebook(Database):
             with self.writing() as db:
                 _drop(db, _assignment_id(db, assignment) or "", gone)
         return gone
+
+    def flag_marks_on_older_work(self, assignment: str, students: Iterable[str]) -> None:
+        """For work that only nbgrader has graded, which notes no more than its time."""
+        for student in students:
+            folders = (
+                self.course.folder(s, assignment, student) for s in ("autograded", "submitted")
+            )
+            graded, latest = (folder / TIMESTAMP_FILE for folder in folders)
+            if graded.is_file() and latest.is_file() and graded.read_bytes() != latest.read_bytes():
+                with self.writing() as db:
+                    for slot in read_slots(db, assignment, student):
+                        if slot.manual is not None:
+                            write_mark(db, slot, slot.manual, slot.comment, ANSWER_CHANGED)
 
     def apply_policy(self, assignment: str) -> dict[str, Timing]:
         """Brings nbgrader's times and penalties up to date, and returns each submitter's."""

@@ -1,11 +1,12 @@
 """An assignment's notebooks, cells and points, kept in step with its release."""
 
 import json
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, Row, func, select
 
 from nbassay.course.assignment import Notebook, Role, role_of, text_of
 from nbassay.gradebook import tables as t
@@ -131,3 +132,23 @@ def sync_sources(db: Connection, notebook_id: str, notebook: Notebook) -> None:
             checksum=marks.get("checksum"),
         )
     db.execute(source.delete().where(source.c.id.in_(ids.values())))
+
+
+def read_sources(db: Connection, name: str) -> tuple[dict[str, Any], dict[str, dict[str, Row]]]:
+    """By notebook: its kernel, and its cells by grade_id."""
+    notebook, source, base = t.notebook, t.source_cell, t.base_cell
+    ours = notebook.c.assignment_id.in_(select(t.assignment.c.id).filter_by(name=name))
+    kernels = db.execute(select(notebook.c.name, notebook.c.kernelspec).where(ours))
+    graded = (base.c.notebook_id == notebook.c.id) & (base.c.name == source.c.name)
+    points = func.coalesce(t.grade_cells.c.max_score, t.task_cells.c.max_score)
+    query = (
+        select(notebook.c.name.label("notebook"), source, points.label("points"))
+        .select_from(notebook.join(source))
+        .outerjoin(base, graded & (base.c.type != "SolutionCell"))
+        .outerjoin(t.grade_cells, t.grade_cells.c.id == base.c.id)
+        .outerjoin(t.task_cells, t.task_cells.c.id == base.c.id)
+    )
+    cells: dict[str, dict[str, Row]] = defaultdict(dict)
+    for row in db.execute(query.where(ours)):
+        cells[row.notebook][row.name] = row
+    return {name: json.loads(kernel or "{}") for name, kernel in kernels}, cells

@@ -5,18 +5,18 @@ from dataclasses import asdict, replace
 
 from sqlalchemy import JSON, Column, Connection, String, Table, select
 
-from nbassay.course.rubric import Item, read_rubrics
-from nbassay.course.submissions import RUBRIC_FILE
+from nbassay.course.rubric import RUBRIC_FILE, Item, check_items, read_rubrics
 from nbassay.gradebook import marks
 from nbassay.gradebook import tables as t
 from nbassay.gradebook.book import Gradebook
 from nbassay.gradebook.marks import Mark
+from nbassay.gradebook.outline import read_outline
+from nbassay.gradebook.scores import PartKey
 from nbassay.gradebook.slots import POINTS_CHANGED
 
 ITEM_REMOVED = "An item that this mark had is no longer in the rubric."
 
 Items = tuple[Item, ...]
-PartKey = tuple[str, str]  # notebook, part
 
 rubric = Table(
     "nbassay_rubric",
@@ -42,8 +42,12 @@ def change_items(
     _put(db, assignment, part, in_force=items)
     changes = []
     for marked in marks.read_marks(db, assignment, part=part[1]):
-        if marked.slot.notebook == part[0] and marked.mark.choice.ticked:
-            new = _rescored(marked.mark, old, items, marked.slot.max)
+        slot, mark = marked.slot, marked.mark
+        if slot.notebook == part[0] and mark.choice.ticked:
+            # Storing a mark renews its basis, after which a regrade could no longer tell.
+            if db.scalar(select(t.basis.c.points).filter_by(grade_id=slot.grade_id)) != slot.max:
+                mark = replace(mark, flag=mark.flag or POINTS_CHANGED)
+            new = _rescored(mark, old, items, slot.max)
             if new != marked.mark:
                 changes.append((marked, new))
     marks.store(db, assignment, changes, marker)
@@ -60,9 +64,12 @@ def adopt_rubric_file(book: Gradebook, assignment: str) -> None:
         return
     with book.writing() as db:
         seen, in_force = read_items(db, assignment, "supplied"), read_items(db, assignment)
+        worth = {(part.notebook, part.id): part.max for part in read_outline(db, assignment)}
         for part in supplied | seen:
             before, now = seen.get(part, ()), supplied.get(part, ())
             if before != now:
+                if part in worth:
+                    check_items(assignment, part[1], now, worth[part])
                 merged = _merged(before, now, in_force.get(part, ()))
                 change_items(db, assignment, part, merged, RUBRIC_FILE)
                 _put(db, assignment, part, supplied=now)

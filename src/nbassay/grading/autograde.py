@@ -24,6 +24,7 @@ class Options:
     jobs: int | None = None
     sandboxed: bool = True
     scheduler: str | None = None  # of the Dask cluster that grades in this machine's place
+    everyone: bool = False  # the whole class is graded again
 
 
 @dataclass
@@ -48,7 +49,11 @@ def autograde(
             book.sync_assignment(name, notebooks)
             batch = Batch(withdrawn=book.drop_withdrawn(name))
             now = current_fingerprints(course, name, paper.marking)
-            due = _due(course, name, now, book.fingerprints(name), options.student)
+            done = book.fingerprints(name)
+            due = _due(course, name, now, {} if options.everyone else done, options.student)
+            book.flag_marks_on_older_work(
+                name, set(due) - book.recorded(name).keys() if due else ()
+            )
             for student, outcome in _outcomes(course, name, paper, due, options):
                 outcome.result.fingerprint = now[student] if outcome.final else ""
                 _write(course, student, name, outcome)

@@ -186,9 +186,8 @@ def _outline(part: Part, script: Script, first: FirstRun) -> PartResult:
     """A part's result before any test: open if it was attempted, and 0 if it was not."""
     work = script.work
     cells = list(work.attempts.get(part.id) or map(script.position.__getitem__, part.answers))
-    answer = [(work.cells[p].source.strip(), work.cells[p].attachments) for p in cells]
     result = PartResult(part.id, None, part.points, automatic=part.automatic, cells=cells)
-    result.answer_digest, result.notebook = digest(answer)[:16], script.assignment.name
+    result.answer_digest, result.notebook = work.answer_digest(cells), script.assignment.name
     result.values = {name: _shown(reply) for name, reply in first.shown.get(part.id, {}).items()}
     if part.id in work.unseen and (part.automatic or part.id not in work.attempts):
         result.message = FOR_A_PERSON

@@ -8,13 +8,13 @@ from nbassay.course.assignment import Assignment, Notebook, read_notebook
 from nbassay.course.code import imported_modules
 from nbassay.course.folder import Course
 from nbassay.course.results import PartResult
+from nbassay.course.stale import why_stale
 from nbassay.course.submissions import marking_digest
 from nbassay.course.work import Work
 from nbassay.errors import Refusal
 from nbassay.files import visible_files
 from nbassay.grading.exam import Exam, notebook_text
 from nbassay.grading.paper import Files, Outcome, Paper
-from nbassay.release.stale import why_stale
 
 
 def paper_of(course: Course, name: str, sandboxed: bool = True) -> Paper:

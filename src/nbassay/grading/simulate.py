@@ -25,7 +25,9 @@ def simulate(course: Course, name: str, students: int, seed: int = 0) -> list[st
     with course.locked(name):
         assignment = Assignment.load(course, name)
         catalogue = read_catalogue(course.tests(name), assignment)
-        everything = course.root.glob("submitted/[!.]*/[!.]*/")
+        everything = [
+            course.submitted(s, a) for a in course.assignments for s in course.students(a)
+        ]
         if real := [
             folder
             for folder in everything

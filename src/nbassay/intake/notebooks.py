@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from nbassay.course.assignment import IDENTITY, SETUP, Assignment, Notebook
-from nbassay.course.submissions import SIMULATED_FILE, TIMESTAMP_FILE
+from nbassay.course.submissions import RECEIPTS, files_digest, may_hold_answers
 from nbassay.course.work import Work, WorkCell
 from nbassay.errors import NeedsAttention
 from nbassay.files import visible_files
@@ -21,8 +21,6 @@ from nbassay.intake.repair.pieces import MAX_CODE_CHARACTERS, Piece, read_pieces
 MAX_BYTES = 300 * 10**6
 MAX_NOTEBOOKS = 20
 LARGE_OUTPUT_BYTES = 5 * 10**6
-RECEIPTS = {TIMESTAMP_FILE, SIMULATED_FILE, "submission_secret.txt"}  # the last is nbgrader's
-DATA_SUFFIXES = {".csv", ".tsv", ".dat", ".json", ".npy", ".npz", ".pkl", ".pt", ".pyc", ".ini"}
 OTHER_FORMATS = {b"%PDF": "a PDF", b"PK\x03\x04": "a zip archive", b"<": "a web page"}
 
 
@@ -50,12 +48,9 @@ def read_work(folder: Path, assignment: Assignment) -> Work:
     if not works:
         raise NeedsAttention(" ".join(f"{path.name}: {cause}" for path, cause in foreign.items()))
     data = assignment.metadata.get("nbassay", {}).get("data", {})
-    documents = [
-        path
-        for path in files
-        if path not in works and path.suffix.lower() not in DATA_SUFFIXES and path.name not in data
-    ]
-    return _with_documents(_only_attempt(works), documents, assignment)
+    documents = [p for p in files if may_hold_answers(p) and p not in works and p.name not in data]
+    work = _only_attempt(works)
+    return _with_documents(work, folder, documents, assignment) if documents else work
 
 
 def align(notebook: Notebook, assignment: Assignment) -> Work:
@@ -178,10 +173,10 @@ def _answers(work: Work) -> list[WorkCell]:
     return [cell for cell in work.cells if cell.id != IDENTITY]
 
 
-def _with_documents(work: Work, documents: list[Path], assignment: Assignment) -> Work:
+def _with_documents(
+    work: Work, folder: Path, documents: list[Path], assignment: Assignment
+) -> Work:
     """A scan, a script or another notebook may hold the answers that this one lacks."""
-    if not documents:
-        return work
     if not work.attempts:
         raise NeedsAttention(
             f"The notebook is untouched, but the work may be in {_listed(documents)}."
@@ -189,7 +184,8 @@ def _with_documents(work: Work, documents: list[Path], assignment: Assignment) -
     places = {cell.id: at for at, cell in enumerate(work.cells)}
     written = {part.id: (places[part.id],) for part in assignment.parts if not part.automatic}
     note = "Other files were handed in and not run. A written answer may be in one of them."
-    return replace(work, attempts=written | work.attempts, notes=(*work.notes, note))
+    work = replace(work, attempts=written | work.attempts, notes=(*work.notes, note))
+    return replace(work, documents=files_digest(folder, documents))
 
 
 def _listed(paths: list[Path]) -> str:

@@ -11,14 +11,13 @@ from markupsafe import Markup
 from nbassay.course.assignment import IDENTITY, SETUP
 from nbassay.course.folder import Course
 from nbassay.course.results import RESULT_FILE, PartResult, Result
-from nbassay.course.submissions import SIMULATED_FILE
+from nbassay.course.submissions import RECEIPTS, may_hold_answers
 from nbassay.errors import Refusal
 from nbassay.files import digest, visible_files
 from nbassay.gradebook.rubrics import PartKey
 from nbassay.gradebook.scores import parts_of
 from nbassay.reports import pages, similar
 from nbassay.reports.cells import CellRenderer, NotebookCell, figures_of
-from nbassay.reports.feedback import EXCHANGE_FILES
 from nbassay.reports.markup import joined
 
 SECTION = re.compile(r"^#{1,2} ", re.MULTILINE)
@@ -92,7 +91,7 @@ class Answers:
 
     def _read(self, student: str, folder: Path, version: tuple[int, ...]) -> Submission:
         handed_in = visible_files(self.course.submitted(student, self.assignment))
-        files = [path for path in handed_in if path.name not in (*EXCHANGE_FILES, SIMULATED_FILE)]
+        files = [path for path in handed_in if path.name not in RECEIPTS]
         if not version:
             note = "Its result is missing from autograded/. Run `nbassay autograde` again."
             return Submission(version, True, [note], files, {})
@@ -104,7 +103,8 @@ class Answers:
             return Submission(version, True, [str(damaged)], files, {})
         needs_attention = result.status == "needs_attention"
         # The answer may be in a scan beside the notebook, and then it is like no one else's.
-        is_alone = needs_attention or any(_may_hold_answers(p, files) for p in files)
+        others = [path for path in files if path.name not in {f"{n}.ipynb" for n in notebooks}]
+        is_alone = needs_attention or (len(files) > 1 and any(map(may_hold_answers, others)))
         owner = [student, list(map(pages.version_of, files))] if is_alone else None
         answers = {key: _answer(part, notebooks[key[0]], owner) for key, part in parts.items()}
         return Submission(version, needs_attention, notes, files, answers)
@@ -140,10 +140,6 @@ def _ungraded_cells(path: Path) -> list[NotebookCell]:
         ]
     except (OSError, ValueError, KeyError, TypeError, RecursionError):
         return []
-
-
-def _may_hold_answers(path: Path, files: list[Path]) -> bool:
-    return len(files) > 1 and path.suffix.lower() not in (".ipynb", ".csv")
 
 
 def _answer(result: PartResult, cells: list[NotebookCell], owner: object) -> Answer:

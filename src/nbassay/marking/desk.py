@@ -7,8 +7,10 @@ from typing import Any
 
 from sqlalchemy import Connection
 
+from nbassay.course.folder import Course
 from nbassay.course.policy import is_excused
 from nbassay.course.rubric import Item, Rubric, read_rubrics
+from nbassay.course.settings import CONFIG_FILE
 from nbassay.errors import Refusal
 from nbassay.files import digest
 from nbassay.gradebook import marks, rubrics
@@ -39,6 +41,8 @@ class Desk:
 
     def reload(self) -> None:
         """Takes up what has changed in the course since the last queue was opened."""
+        if (self.course.root / CONFIG_FILE).is_file():
+            self.course = Course.find(self.course.root)
         rubrics.adopt_rubric_file(self.book, self.assignment)
         self.handout = Handout.load(self.course, self.assignment)
         self.guides = read_rubrics(self.course.tests(self.assignment))

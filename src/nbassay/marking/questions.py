@@ -4,7 +4,7 @@ from dataclasses import asdict
 from typing import Any
 
 from nbassay.course.assignment import Cell
-from nbassay.course.rubric import Item
+from nbassay.course.rubric import MOST_ITEMS, Item
 from nbassay.errors import Refusal
 from nbassay.files import digest
 from nbassay.gradebook.marks import Conflict
@@ -13,7 +13,6 @@ from nbassay.reports import markup
 from nbassay.reports.pages import Handout
 
 Json = dict[str, Any]
-MOST_ITEMS = 9  # one for each number key
 LONGEST_ITEM = 500
 
 

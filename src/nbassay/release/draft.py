@@ -19,13 +19,13 @@ from nbassay.course.assignment import (
 )
 from nbassay.course.code import checked_names
 from nbassay.course.folder import Course
+from nbassay.course.stale import data_of, master_digest, sha256
 from nbassay.errors import Refusal
 from nbassay.files import digest
 from nbassay.release import text
 from nbassay.release.leaks import refuse_leaks
 from nbassay.release.markers import Marked, read_markers
-from nbassay.release.setup_cell import data_of, helpers_of, setup_source, sha256
-from nbassay.release.stale import master_digest
+from nbassay.release.setup_cell import helpers_of, setup_source
 from nbassay.release.stubs import DRAWING, regions_of, stubbed
 
 CELL_ID = re.compile(r"[\w-]{1,64}", re.ASCII)

@@ -7,7 +7,7 @@ from typing import Any
 
 from nbassay.course.assignment import Assignment, Notebook, Role
 from nbassay.course.folder import Course
-from nbassay.course.rubric import read_rubrics
+from nbassay.course.rubric import check_items, read_rubrics
 from nbassay.errors import Refusal
 from nbassay.execution.sandbox import why_unavailable
 from nbassay.files import write_atomically
@@ -16,8 +16,6 @@ from nbassay.grading.exam import Exam
 from nbassay.grading.workers import Task, Workers
 from nbassay.release import trying
 from nbassay.release.draft import draft
-
-MAX_RUBRIC_ITEMS = 9  # one for each number key
 
 
 def release(
@@ -79,13 +77,7 @@ def _check_rubrics(course: Course, assignment: Assignment) -> None:
         where = f"grader_tests/{assignment.name}/rubric.toml: [{id}]"
         if id not in parts or assignment.by_id[id].role is not Role.WRITTEN:
             raise Refusal(f"{where} is no written part of the master. Rename or remove it.")
-        total = sum(item.points for item in rubric.items)
-        if len(rubric.items) > MAX_RUBRIC_ITEMS:
-            raise Refusal(f"{where} has over {MAX_RUBRIC_ITEMS} items. Merge some.")
-        if rubric.items and abs(total - parts[id].points) > 1e-6:
-            raise Refusal(
-                f"{where} adds up to {total:g}, but its part is worth {parts[id].points:g}."
-            )
+        check_items(assignment.name, id, rubric.items, parts[id].points)
 
 
 def _text(notebook: Any) -> str:

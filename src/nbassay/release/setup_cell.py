@@ -1,34 +1,16 @@
 """The cell that carries the data, the checks and the helper modules."""
 
 import base64
-import hashlib
 from collections.abc import Iterable
 from pathlib import Path
 
 import nbassay.student
 from nbassay.course.code import imported_modules
 from nbassay.course.folder import Course
-from nbassay.errors import Refusal
+from nbassay.course.stale import data_of, sha256
 
 KIT = Path(nbassay.student.__file__).parent
-MAX_DATA_BYTES = 10 << 20
 TITLE = '# @title Set-up: run this cell first. You need not read it. { display-mode: "form" }'
-
-
-def data_of(course: Course, name: str) -> dict[str, bytes]:
-    files = {}
-    for file in course.settings.course.data.get(name, []):
-        path = course.data / file
-        if not path.is_file():
-            raise Refusal(f"{path} is missing. Restore it, or take it out of c.Course.data.")
-        if path.stat().st_size > MAX_DATA_BYTES:
-            raise Refusal(f"{path} is over {MAX_DATA_BYTES >> 20} MB, too much for a notebook.")
-        files[file] = path.read_bytes()
-    return files
-
-
-def sha256(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()
 
 
 def helpers_of(folder: Path, sources: Iterable[str]) -> dict[str, str]:

@@ -9,7 +9,7 @@ from typing import Any
 from markupsafe import Markup
 
 from nbassay.course.folder import Course
-from nbassay.course.submissions import TIMESTAMP_FILE
+from nbassay.course.submissions import EXCHANGE_FILES
 from nbassay.files import digest, visible_files, write_atomically
 from nbassay.gradebook.book import Gradebook
 from nbassay.gradebook.marks import Choice, read_marks
@@ -19,9 +19,6 @@ from nbassay.reports.cells import CellRenderer, NotebookCell
 from nbassay.reports.pages import TEMPLATES, Handout, version_of
 from nbassay.reports.standings import PartStanding, Standing, Standings, State
 from nbassay.reports.standings import standings as read_standings
-
-# By these nbgrader's exchange finds the submission that a page belongs to.
-EXCHANGE_FILES = (TIMESTAMP_FILE, "submission_secret.txt")
 
 
 @dataclass

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from nbassay.course.folder import Course
 from nbassay.course.settings import CONFIG_FILE
+from nbassay.course.stale import why_stale
 from nbassay.intake.lms.ledger import Ledger
-from nbassay.release.stale import why_stale
 from nbassay.reports.standings import Standings, State, standings
 
 WAITING_FOR_THE_GRADER = (State.NOT_GRADED, State.STALE)

@@ -2,7 +2,7 @@
 
 import os
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fnmatch import fnmatch
 from pathlib import Path, PurePath
 from typing import Any
@@ -10,6 +10,7 @@ from typing import Any
 from nbassay.course.folder import Course
 from nbassay.course.results import RESULT_FILE
 from nbassay.course.settings import nbgrader_setting
+from nbassay.course.submissions import files_digest, may_hold_answers
 from nbassay.course.work import Work
 from nbassay.errors import NeedsAttention, Refusal
 from nbassay.files import visible_files
@@ -24,7 +25,6 @@ IGNORED = [".ipynb_checkpoints", "*.pyc", "__pycache__", "feedback"]  # nbgrader
 MAX_SUPPORT_BYTES = 10**9
 MAX_FILES = 4000  # of the course's, and of a student's: both must fit in a run's folder
 MAX_NAME_BYTES = 200
-DOCUMENTS = {".pdf", ".doc", ".docx", ".odt", ".jpg", ".jpeg", ".heic"}
 
 Works = dict[str, Work]  # by notebook
 
@@ -82,11 +82,6 @@ class Submission:
     files: Files  # the student's own, but for notebooks
     notes: tuple[str, ...] = ()
 
-    @property
-    def has_documents(self) -> bool:
-        """Such as a scan, which may hold a written answer."""
-        return any(PurePath(path).suffix.lower() in DOCUMENTS for path in self.files)
-
 
 def notebook_files(sheets: dict[str, Sheet], works: Works, outputs: dict[str, Any]) -> Files:
     return {
@@ -106,7 +101,11 @@ def read_submission(
             f"Beside its notebooks, the submission holds over {MAX_FILES} files or {most_mb} MB. "
             "Remove some, or raise c.Limits.disk_mb."
         )
-    works, notes = _works(folder, list(paths.values()), sheets)
+    works, notes, ungraded = _works(folder, list(paths.values()), sheets)
+    others = [path for name, path in own.items() if name not in support.editable]
+    if documents := sorted(filter(may_hold_answers, {*others, *ungraded})):
+        beside = files_digest(folder, documents)
+        works = {name: replace(work, documents=beside) for name, work in works.items()}
     for name, work in works.items():
         notes += [f"{name}: {note}" if len(sheets) > 1 else note for note in work.notes]
     return Submission(works, {name: path.read_bytes() for name, path in own.items()}, tuple(notes))
@@ -124,7 +123,10 @@ def _own_files(paths: dict[Path, Path], reserved: list[str]) -> dict[str, Path]:
     }
 
 
-def _works(folder: Path, paths: list[Path], sheets: dict[str, Sheet]) -> tuple[Works, list[str]]:
+def _works(
+    folder: Path, paths: list[Path], sheets: dict[str, Sheet]
+) -> tuple[Works, list[str], list[Path]]:
+    """With notes on them, and the notebooks that are left over."""
     named = {name: path for name in sheets if (path := folder / f"{name}.ipynb") in paths}
     others = [path for path in paths if path not in named.values() and notebooks.is_notebook(path)]
     works = {name: _read(path, sheets[name]) for name, path in named.items()}
@@ -143,7 +145,7 @@ def _works(folder: Path, paths: list[Path], sheets: dict[str, Sheet]) -> tuple[W
             held = ", ".join(path.name for path in (likely or paths)[:5]) or "nothing"
             raise NeedsAttention(f"The submission lacks {name}.ipynb. It holds {held}.")
         notes.append(f"{name}.ipynb was not handed in.")
-    return works, notes + ["Other notebooks were handed in and not graded."] * bool(others)
+    return works, notes + ["Other notebooks were handed in and not graded."] * bool(others), others
 
 
 def _is_begun(work: Work, sheet: Sheet) -> bool:

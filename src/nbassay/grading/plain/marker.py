@@ -13,7 +13,6 @@ from nbassay.course.results import PartResult
 from nbassay.course.work import Work
 from nbassay.errors import NeedsAttention, Refusal
 from nbassay.execution.runs import Plan, Warm
-from nbassay.files import digest
 from nbassay.grading.exam import solved
 from nbassay.grading.grader import FOR_A_PERSON, UNANSWERED
 from nbassay.grading.paper import Files
@@ -98,21 +97,18 @@ class Marker:
             raise Refusal(f"The assignment's own solutions cannot be run. {cause}") from cause
         return {name: Runs(work, tested[name], Ran()) for name, work in works.items()}
 
-    def part(self, result: PartResult, part: Part, runs: Runs, has_documents: bool) -> None:
+    def part(self, result: PartResult, part: Part, runs: Runs) -> None:
         """Fills in a blank result."""
         sheet, work = self.sheets[result.notebook], runs.work
         place = {cell.id: at for at, cell in enumerate(work.cells)}
         result.cells = list(work.attempts.get(part.id) or [place[id] for id in part.answers])
-        answer = [
-            (work.cells[at].source.strip(), work.cells[at].attachments) for at in result.cells
-        ]
         if part.automatic:
             self.score(result, part, runs)
         elif sheet.is_task(part.id):
             return  # its answer may be anywhere, so any change to the work counts as a change to it
-        elif part.id not in work.attempts and not has_documents:
+        elif part.id not in work.attempts and not work.documents:
             result.score, result.message = 0.0, UNANSWERED
-        result.answer_digest = digest(answer)[:16]
+        result.answer_digest = work.answer_digest(result.cells)
 
     def score(self, result: PartResult, part: Part, runs: Runs) -> None:
         reading = self.read(result.notebook, part, runs)

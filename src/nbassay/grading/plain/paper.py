@@ -87,7 +87,7 @@ class PlainPaper(Paper):
         parts = [part for sheet in self.sheets.values() for part in sheet.released.parts]
         for result, part in zip(results, parts, strict=True):
             if result.notebook in runs:
-                self.marker.part(result, part, runs[result.notebook], work.has_documents)
+                self.marker.part(result, part, runs[result.notebook])
             else:
                 result.score, result.message = 0.0, NOT_HANDED_IN
         stops = [note for each in runs.values() for note in each.shown.notes()]

@@ -1,12 +1,10 @@
 """A plain assignment's notebooks: released cells, with the tests and points of the gradebook."""
 
-import json
-from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import Connection, Row, func, select
+from sqlalchemy import Row
 
 from nbassay.course.assignment import (
     Assignment,
@@ -19,8 +17,8 @@ from nbassay.course.assignment import (
 )
 from nbassay.course.folder import Course
 from nbassay.errors import Refusal
-from nbassay.gradebook import tables as t
 from nbassay.gradebook.book import Gradebook
+from nbassay.gradebook.outline import read_sources
 
 NAMING_FLAGS = ("grade", "solution", "locked", "task")  # nbgrader stores a cell that has one
 
@@ -47,7 +45,7 @@ class Sheet:
 def read_sheets(course: Course, name: str) -> dict[str, Sheet]:
     """By name, in the order in which nbgrader runs them."""
     with Gradebook.open(course) as book, book.reading() as db:
-        kernels, stored = _stored(db, name)
+        kernels, stored = read_sources(db, name)
     generate = f"Run `nbgrader generate_assignment {name} --force`."
     if not kernels:
         raise Refusal(f"{name} has not been released: the gradebook does not have it. {generate}")
@@ -66,26 +64,6 @@ def read_sheets(course: Course, name: str) -> dict[str, Sheet]:
         solutions = _solutions(course.folder("source", name) / path.name)
         sheets[notebook] = _sheet(notebook, release, stored[notebook], solutions)
     return sheets
-
-
-def _stored(db: Connection, name: str) -> tuple[dict[str, Any], dict[str, dict[str, Row]]]:
-    """By notebook: its kernel, and its cells by grade_id."""
-    notebook, source, base = t.notebook, t.source_cell, t.base_cell
-    ours = notebook.c.assignment_id.in_(select(t.assignment.c.id).filter_by(name=name))
-    kernels = db.execute(select(notebook.c.name, notebook.c.kernelspec).where(ours))
-    graded = (base.c.notebook_id == notebook.c.id) & (base.c.name == source.c.name)
-    points = func.coalesce(t.grade_cells.c.max_score, t.task_cells.c.max_score)
-    query = (
-        select(notebook.c.name.label("notebook"), source, points.label("points"))
-        .select_from(notebook.join(source))
-        .outerjoin(base, graded & (base.c.type != "SolutionCell"))
-        .outerjoin(t.grade_cells, t.grade_cells.c.id == base.c.id)
-        .outerjoin(t.task_cells, t.task_cells.c.id == base.c.id)
-    )
-    cells: dict[str, dict[str, Row]] = defaultdict(dict)
-    for row in db.execute(query.where(ours)):
-        cells[row.notebook][row.name] = row
-    return {name: json.loads(kernel or "{}") for name, kernel in kernels}, cells
 
 
 def _require_python(notebook: Notebook, path: Path) -> None:

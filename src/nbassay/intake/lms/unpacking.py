@@ -10,13 +10,14 @@ from shutil import rmtree
 from typing import Any
 
 from nbassay.course.assignment import IDENTITY
+from nbassay.course.submissions import RECEIPTS
 from nbassay.errors import NeedsAttention, Refusal
 from nbassay.files import digest
 from nbassay.intake.lms.archives import DOWNLOAD, STUDENT_ZIP, Entry, read_entries
 from nbassay.intake.lms.layouts import Bundle, bundles_of, without_wrapper
 from nbassay.intake.lms.ledger import Upload
 from nbassay.intake.lms.names import safe_file_name, unused, words
-from nbassay.intake.notebooks import RECEIPTS, is_notebook, parse_notebook
+from nbassay.intake.notebooks import is_notebook, parse_notebook
 
 # A student's file of such a name must not speak for the grader.
 RESERVED = {name.casefold() for name in RECEIPTS}

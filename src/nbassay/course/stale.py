@@ -1,9 +1,29 @@
-"""Whether a release still matches the master and the data."""
+"""What a release is made from, and whether that has changed since."""
+
+import hashlib
 
 from nbassay.course.assignment import read_notebook, text_of
 from nbassay.course.folder import Course
+from nbassay.errors import Refusal
 from nbassay.files import digest
-from nbassay.release.setup_cell import data_of, sha256
+
+MAX_DATA_BYTES = 10 << 20
+
+
+def data_of(course: Course, name: str) -> dict[str, bytes]:
+    files = {}
+    for file in course.settings.course.data.get(name, []):
+        path = course.data / file
+        if not path.is_file():
+            raise Refusal(f"{path} is missing. Restore it, or take it out of c.Course.data.")
+        if path.stat().st_size > MAX_DATA_BYTES:
+            raise Refusal(f"{path} is over {MAX_DATA_BYTES >> 20} MB, too much for a notebook.")
+        files[file] = path.read_bytes()
+    return files
+
+
+def sha256(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
 
 
 def master_digest(course: Course, name: str) -> str:
@@ -30,7 +50,7 @@ def why_stale(course: Course, name: str) -> str | None:
         )
     if master_digest(course, name) != stamp["master"]:
         return f"source/{name} has changed since it was released. Run `nbassay release {name}`."
-    if stamp["tested"] and not any(course.tests(name).glob("**/*.py")):
+    if not any(course.tests(name).glob("**/*.py")):
         return (
             f"{name} was released with tests in grader_tests/{name}, which are gone. Restore them."
         )
