@@ -1,6 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
-PIP := $(BIN)/pip install --quiet --constraint constraints.txt
+# Compiling every module takes a minute, and few are ever imported.
+PIP := $(BIN)/pip install --quiet --no-compile --constraint constraints.txt
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 
 .PHONY: demo test lint bench system-packages
@@ -9,7 +10,8 @@ demo: .venv/installed
 	rm -rf build/demo
 	$(BIN)/nbassay demo build/demo
 
-test: lint system-packages
+test:
+	$(MAKE) --jobs 2 lint system-packages
 	$(BIN)/pytest -n auto --dist loadfile
 
 lint: .venv/installed
