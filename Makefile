@@ -1,6 +1,5 @@
 PYTHON ?= python3
 BIN := .venv/bin
-# Compiling every module takes a minute, and few are ever imported.
 PIP := $(BIN)/pip install --quiet --no-compile --constraint constraints.txt
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 
@@ -12,7 +11,7 @@ demo: .venv/installed
 
 test:
 	$(MAKE) --jobs 2 lint system-packages
-	$(BIN)/pytest -n auto --dist loadfile
+	$(BIN)/pytest -n auto --dist loadfile --no-loadscope-reorder
 
 lint: .venv/installed
 	$(BIN)/ruff check
@@ -31,6 +30,8 @@ bench: .venv/installed system-packages
 	test -d .venv || $(PYTHON) -m venv .venv
 	$(PIP) torch==2.13.0
 	$(PIP) --editable '.[dev]'
+	@# Quicker than pip: on all cores, and without the libraries' own tests.
+	$(BIN)/python -W ignore -m compileall -qq -j 0 -x '/(tests|testing/_internal)/' .venv/lib || true
 	touch $@
 
 # The tests drive a real browser and a real database server.

@@ -16,6 +16,7 @@ from nbassay.course.assignment import Assignment
 from nbassay.course.folder import Course
 from nbassay.grading.catalogue import read_catalogue
 
+ALL_CORES = True
 LEAST_AUTOMATIC_SHARE = {
     "bayesian_strength": 0.6,
     "loss_and_leakage": 0.75,

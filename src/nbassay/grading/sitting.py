@@ -68,7 +68,7 @@ class Sitting:
     def first_run(
         self, session: Session, script: Script, seen: bool, show: dict[str, tuple[str, ...]]
     ) -> FirstRun:
-        """The work as it stands. Hidden inputs are sent only after its last output is in."""
+        """The work as it stands. If it is `seen`, hidden inputs wait for its last output."""
         run = FirstRun()
         early: dict[str, dict[int, Verdict]] = {}
         waiting: dict[str, Stop] = {}
@@ -82,8 +82,8 @@ class Sitting:
             for station in script.stations:
                 part = station.part.id
                 if position == station.check:
-                    stop = Stop(session, station.own, False, station.last > position)
-                    early[part] = self.tests_without_secrets(part, stop)
+                    stop = Stop(session, station.own, not seen, station.last > position)
+                    early[part] = self.tests_that_need_not_wait(part, stop)
                     if len(early[part]) < len(self.tests.by_part[part]):
                         waiting[part] = replace(
                             stop, session=session.snapshot(), secrets_allowed=True
@@ -96,14 +96,15 @@ class Sitting:
             )
         return run
 
-    def tests_without_secrets(self, part: str, stop: Stop) -> dict[int, Verdict]:
+    def tests_that_need_not_wait(self, part: str, stop: Stop) -> dict[int, Verdict]:
         verdicts = {}
         for index, test in enumerate(self.tests.by_part[part]):
             if part in self.trusted:
                 verdicts[index] = Verdict(test.item.nodeid, test.weight, "passed")
-            elif test.item.nodeid not in self.calling:
+            elif stop.secrets_allowed or test.item.nodeid not in self.calling:
                 with contextlib.suppress(Later):
                     verdicts[index] = self.test(test, stop)
+        stop.undo_calls()
         return verdicts
 
     def run_cell(self, session: Session, script: Script, position: int, seen: bool) -> list[Output]:
