@@ -3,14 +3,16 @@ BIN := .venv/bin
 PIP := $(BIN)/pip install --quiet --no-compile --constraint constraints.txt
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 
-.PHONY: demo test lint bench system-packages
+.PHONY: demo test pytest lint bench system-packages
 
 demo: .venv/installed
 	rm -rf build/demo
 	$(BIN)/nbassay demo build/demo
 
 test:
-	$(MAKE) --jobs 2 lint system-packages
+	$(MAKE) --jobs 2 pytest lint
+
+pytest: .venv/installed system-packages
 	$(BIN)/pytest -n auto --dist loadfile --no-loadscope-reorder
 
 lint: .venv/installed
