@@ -59,11 +59,8 @@ class Tape:
 def _unlucky(reply: Reply) -> bool:
     errors = [output.get("ename") for output in reply.get("outputs", [])]
     problems = f"{errors}{reply.get('raised')}"
-    return (
-        bool(reply.get("late") or "died" in reply)
-        or "MemoryError" in problems
-        or "'OSError'" in problems
-    )
+    was_stopped = bool(reply.get("late")) or "died" in reply
+    return was_stopped or "MemoryError" in problems or "'OSError'" in problems
 
 
 @dataclass
@@ -116,10 +113,8 @@ class Session:
     def blame(self, key: str, death: Died) -> Exception:
         if key in self.tape.deaths:
             return NeedsAttention("The notebook keeps ending between its cells. Read its code.")
-        if (
-            str(death) == "ended" and key not in self.tape.retried
-        ):  # something else may have killed it
-            self.tape.retried.add(key)
+        if str(death) == "ended" and key not in self.tape.retried:
+            self.tape.retried.add(key)  # something else may have killed it
         else:
             self.tape.deaths[key] = str(death)
         self.tape.replies = {}

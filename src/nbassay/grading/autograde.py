@@ -49,11 +49,10 @@ def autograde(
             book.sync_assignment(name, notebooks)
             batch = Batch(withdrawn=book.drop_withdrawn(name))
             now = current_fingerprints(course, name, paper.marking)
-            done = book.fingerprints(name)
-            due = _due(course, name, now, {} if options.everyone else done, options.student)
-            book.flag_marks_on_older_work(
-                name, set(due) - book.recorded(name).keys() if due else ()
-            )
+            done = {} if options.everyone else book.fingerprints(name)
+            due = _due(course, name, now, done, options.student)
+            if unknown := set(due) - done.keys():
+                book.flag_marks_on_older_work(name, unknown - book.recorded(name).keys())
             for student, outcome in _outcomes(course, name, paper, due, options):
                 outcome.result.fingerprint = now[student] if outcome.final else ""
                 _write(course, student, name, outcome)
